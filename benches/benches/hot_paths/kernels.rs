@@ -1,0 +1,1 @@
+pub(crate) fn benches(_: &mut criterion::Criterion) {}

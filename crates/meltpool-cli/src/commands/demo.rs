@@ -1,0 +1,43 @@
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::ValueEnum;
+
+use super::{classify, events, monitor, surface, temperature};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// What to simulate
+    #[arg(value_enum, default_value_t = Scene::Cladding)]
+    scene: Scene,
+    /// The folder for report.html and the other results
+    #[arg(long, value_name = "DIR", default_value = "meltpool-demo")]
+    pub(super) out: PathBuf,
+    /// Another seed gives another run
+    #[arg(long, default_value_t = 1)]
+    pub(super) seed: u64,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Scene {
+    /// Laser cladding, with a thermal and a visible camera
+    Cladding,
+    /// Defects in CO₂ arc welds, from a visible camera
+    Co2,
+    /// Temperature in directed energy deposition, from a visible camera
+    Ded,
+    /// The surface of a tungsten-arc pool, from reflected laser dots
+    Gtaw,
+    /// Laser welds, with an event camera
+    LaserWeld,
+}
+
+pub(super) fn run(args: Args) -> Result<()> {
+    match args.scene {
+        Scene::Cladding => monitor::demo(&args),
+        Scene::Co2 => classify::demo(&args),
+        Scene::Ded => temperature::demo(&args),
+        Scene::Gtaw => surface::demo(&args),
+        Scene::LaserWeld => events::demo(&args),
+    }
+}

@@ -1,0 +1,12 @@
+use anyhow::Result;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {}
+
+pub(super) fn run(_: Args) -> Result<()> {
+    anyhow::bail!("this command is not built yet")
+}
+
+pub(super) fn demo(_: &super::demo::Args) -> Result<()> {
+    anyhow::bail!("this command is not built yet")
+}

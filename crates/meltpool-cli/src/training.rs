@@ -1,0 +1,1 @@
+//! The options and the progress display that every `train` command shares.

@@ -1,0 +1,214 @@
+use std::marker::PhantomData;
+
+use image::{DynamicImage, GrayImage, ImageBuffer, Luma, Primitive};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2};
+use serde::{Deserialize, Serialize};
+
+use crate::{Celsius, Error, Intensity, Normalised, Span, TemperatureUnit, Time, Unit};
+
+/// Where a frame's values came from. Only [`Measured`](Self::Measured) ones came from a camera.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    /// Recorded by a camera.
+    #[default]
+    Measured,
+    /// Computed between two recorded frames.
+    Interpolated,
+    /// Recorded, then mended where a second camera disagreed.
+    Corrected,
+    /// Inferred from another kind of camera.
+    Estimated,
+}
+
+impl Origin {
+    /// The word that marks it in every output.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Measured => "measured",
+            Self::Interpolated => "interpolated",
+            Self::Corrected => "corrected",
+            Self::Estimated => "estimated",
+        }
+    }
+}
+
+/// One image whose pixels are in the unit `U`, indexed `[row, column]` with row 0 on top.
+///
+/// NaN marks a pixel without a value. The pixels are always contiguous, row after row.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Frame<U: Unit> {
+    pixels: Array2<f32>,
+    /// When it was taken, if that is known.
+    pub time: Option<Time>,
+    /// What the sensor can report, if that is known. A pixel at or above the top is saturated.
+    pub range: Option<Span>,
+    /// Where the values came from.
+    pub origin: Origin,
+    unit: PhantomData<U>,
+}
+
+impl<U: Unit> Frame<U> {
+    /// A measured frame of unknown time and range.
+    pub fn new(pixels: Array2<f32>) -> Self {
+        let pixels = if pixels.is_standard_layout() {
+            pixels
+        } else {
+            pixels.as_standard_layout().into_owned()
+        };
+        Self { pixels, time: None, range: None, origin: Origin::Measured, unit: PhantomData }
+    }
+
+    /// The same frame, taken at `time`.
+    pub fn at(self, time: Time) -> Self {
+        Self { time: Some(time), ..self }
+    }
+
+    /// Other pixels with this frame's unit, time, range and origin.
+    pub fn with_pixels(&self, pixels: Array2<f32>) -> Self {
+        Self { time: self.time, range: self.range, origin: self.origin, ..Self::new(pixels) }
+    }
+
+    /// The same numbers, declared to be in another unit.
+    pub fn assume_unit<V: Unit>(self) -> Frame<V> {
+        let Self { pixels, time, range, origin, .. } = self;
+        Frame { pixels, time, range, origin, unit: PhantomData }
+    }
+
+    /// The pixels.
+    pub fn pixels(&self) -> ArrayView2<'_, f32> {
+        self.pixels.view()
+    }
+
+    /// The pixels, to change in place.
+    pub fn pixels_mut(&mut self) -> ArrayViewMut2<'_, f32> {
+        self.pixels.view_mut()
+    }
+
+    /// The pixels, row after row.
+    pub fn as_slice(&self) -> &[f32] {
+        self.pixels.as_slice().expect("`new` makes the pixels contiguous")
+    }
+
+    /// Gives up the pixels.
+    pub fn into_pixels(self) -> Array2<f32> {
+        self.pixels
+    }
+
+    /// Rows and columns.
+    pub fn dim(&self) -> (usize, usize) {
+        self.pixels.dim()
+    }
+
+    /// Columns.
+    pub fn width(&self) -> usize {
+        self.pixels.ncols()
+    }
+
+    /// Rows.
+    pub fn height(&self) -> usize {
+        self.pixels.nrows()
+    }
+
+    /// Fails unless `other` has this frame's size.
+    pub fn check_same_size<V: Unit>(&self, other: &Frame<V>) -> Result<(), Error> {
+        if self.dim() == other.dim() {
+            Ok(())
+        } else {
+            Err(Error::SizeMismatch { first: self.dim(), second: other.dim() })
+        }
+    }
+
+    /// Scales `span` to 0..1. Values beyond it are clamped and NaN becomes 0.
+    pub fn normalise(&self, span: Span) -> Frame<Normalised> {
+        let scale = |value: f32| {
+            let fraction = span.fraction(value);
+            if fraction > 0.0 { fraction.min(1.0) } else { 0.0 }
+        };
+        Frame { time: self.time, origin: self.origin, ..Frame::new(self.pixels.mapv(scale)) }
+    }
+
+    /// An 8-bit picture in which `span` runs from black to white.
+    pub fn to_image(&self, span: Span) -> GrayImage {
+        GrayImage::from_fn(self.width() as u32, self.height() as u32, |x, y| {
+            Luma([(span.fraction(self.pixels[[y as usize, x as usize]]) * 255.0).round() as u8])
+        })
+    }
+}
+
+impl Frame<Intensity> {
+    /// Reads the stored numbers as temperatures in `unit`.
+    pub fn into_celsius(self, unit: TemperatureUnit) -> Frame<Celsius> {
+        let mut frame = self.assume_unit::<Celsius>();
+        if unit != TemperatureUnit::CELSIUS {
+            frame.pixels.mapv_inplace(|stored| unit.to_celsius(stored));
+            frame.range = frame.range.and_then(|range| {
+                Span::new(unit.to_celsius(range.low()), unit.to_celsius(range.high())).ok()
+            });
+        }
+        frame
+    }
+}
+
+/// Grey levels are kept as they are, and the sample type gives the range.
+impl<P: Primitive + Into<f32>> From<&ImageBuffer<Luma<P>, Vec<P>>> for Frame<Intensity> {
+    fn from(image: &ImageBuffer<Luma<P>, Vec<P>>) -> Self {
+        let (rows, columns) = (image.height() as usize, image.width() as usize);
+        let values = image.as_raw()[..rows * columns].iter().map(|&level| level.into()).collect();
+        let pixels = Array2::from_shape_vec((rows, columns), values);
+        // Floating-point samples have a nominal maximum of 1, which is no sensor's limit.
+        let top = Some(P::DEFAULT_MAX_VALUE.into()).filter(|&top| top > 1.0);
+        Self {
+            range: top.and_then(|top| Span::new(0.0, top).ok()),
+            ..Self::new(pixels.expect("one value per pixel"))
+        }
+    }
+}
+
+/// Colour becomes luminance, at the image's own bit depth.
+impl From<DynamicImage> for Frame<Intensity> {
+    fn from(image: DynamicImage) -> Self {
+        match image.color().bytes_per_pixel() / image.color().channel_count() {
+            1 => Self::from(&image.into_luma8()),
+            2 => Self::from(&image.into_luma16()),
+            _ => Self::from(&image.to_luma32f()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::array;
+
+    use super::*;
+
+    #[test]
+    fn transposed_pixels_become_contiguous() {
+        let frame = Frame::<Celsius>::new(array![[1.0, 2.0], [3.0, 4.0]].reversed_axes());
+        assert_eq!(frame.as_slice(), [1.0, 3.0, 2.0, 4.0]);
+    }
+
+    #[test]
+    fn images_keep_their_levels_and_orientation() {
+        let image = ImageBuffer::from_fn(3, 2, |x, y| Luma([(1000 * y + x) as u16]));
+        let frame = Frame::from(DynamicImage::from(image));
+        assert_eq!(frame.pixels(), array![[0.0, 1.0, 2.0], [1000.0, 1001.0, 1002.0]]);
+        assert_eq!(frame.range.map(Span::high), Some(65535.0));
+        assert_eq!(frame.to_image(Span::BYTE).as_raw(), &[0, 1, 2, 255, 255, 255]);
+    }
+
+    #[test]
+    fn conversion_to_celsius_carries_the_range() {
+        let mut frame = Frame::<Intensity>::new(array![[255.0]]);
+        frame.range = Some(Span::BYTE);
+        let frame = frame.into_celsius("10K".parse().unwrap());
+        assert_eq!(frame.as_slice(), [2276.85]);
+        assert_eq!(frame.range.map(Span::high), Some(2276.85));
+    }
+
+    #[test]
+    fn normalising_clamps_and_fills() {
+        let frame = Frame::<Celsius>::new(array![[-5.0, 51.0, 300.0, f32::NAN]]);
+        assert_eq!(frame.normalise(Span::BYTE).as_slice(), [0.0, 0.2, 1.0, 0.0]);
+    }
+}

@@ -1,0 +1,99 @@
+//! The seams of the pipeline. Each has a classical and a learned implementation.
+//!
+//! A stage that returns an error ends the run that called it, and the error reaches the caller
+//! unchanged, as the source of the pipeline's own.
+
+use nalgebra::{Point2, Point3};
+use ndarray::Array2;
+
+use crate::{Celsius, Frame, Intensity, Normalised, StageError, Unit};
+
+/// Makes the frame that a camera would have taken between two of its frames.
+pub trait Interpolator<U: Unit>: Send {
+    /// How many frames it wants on each side.
+    fn context(&self) -> usize {
+        1
+    }
+
+    /// The frame at `phase`, which runs from 0 at the last of `before` to 1 at the first of `after`.
+    ///
+    /// Both slices are in time order, and hold from one to [`context`](Self::context) frames of
+    /// one size: fewer at the ends of a recording. The caller sets the result's time and origin.
+    fn interpolate(
+        &mut self,
+        before: &[Frame<U>],
+        after: &[Frame<U>],
+        phase: f32,
+    ) -> Result<Frame<U>, StageError>;
+}
+
+/// What a [`Fuser`] makes of one pair of frames.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fusion {
+    /// A picture of both sources. It is not a temperature.
+    pub image: Frame<Normalised>,
+    /// For each pixel, from 0 to 1, how surely it is pool, if the fuser can tell.
+    pub pool: Option<Array2<f32>>,
+}
+
+/// Joins a thermal and a visible frame of the same scene.
+pub trait Fuser: Send {
+    /// Fuses two registered frames. Frames of different sizes are an error.
+    fn fuse(
+        &mut self,
+        thermal: &Frame<Normalised>,
+        visible: &Frame<Normalised>,
+    ) -> Result<Fusion, StageError>;
+}
+
+/// A temperature map inferred from a visible frame.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TemperatureEstimate {
+    /// In the visible frame's own pixels, with [`Origin::Estimated`](crate::Origin::Estimated).
+    pub map: Frame<Celsius>,
+    /// The input was unlike what the estimator was fitted to, so the map is not to be trusted.
+    pub unfamiliar: bool,
+}
+
+/// Infers temperature from an ordinary camera.
+pub trait TemperatureEstimator: Send {
+    /// How many consecutive frames it reads at once.
+    fn context(&self) -> usize {
+        1
+    }
+
+    /// One estimate for each frame of `clip`, which holds from one to
+    /// [`context`](Self::context) frames of one size, in time order.
+    fn estimate(
+        &mut self,
+        clip: &[Frame<Intensity>],
+    ) -> Result<Vec<TemperatureEstimate>, StageError>;
+}
+
+/// One probability for each of a classifier's [`labels`](Classifier::labels), summing to 1.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Probabilities(pub Vec<f32>);
+
+impl Probabilities {
+    /// The index of the likeliest class; the first of them in a tie.
+    pub fn best(&self) -> usize {
+        (0..self.0.len()).fold(0, |best, i| if self.0[i] > self.0[best] { i } else { best })
+    }
+}
+
+/// Sorts inputs of type `I` into named classes.
+pub trait Classifier<I: ?Sized>: Send {
+    /// The names of the classes, in the order of the probabilities.
+    fn labels(&self) -> &[String];
+
+    /// How likely each class is. Input that it cannot read is an error, not a guess.
+    fn classify(&mut self, input: &I) -> Result<Probabilities, StageError>;
+}
+
+/// Finds where on the pool each reflected laser dot came from.
+pub trait PointMapper: Send {
+    /// Points on the pool, in millimetres, from dots on the screen as `(y, z)` in millimetres.
+    ///
+    /// The dots may come in any order. Dots that no pool explains are an error.
+    fn map(&mut self, dots: &[Point2<f64>]) -> Result<Vec<Point3<f64>>, StageError>;
+}

@@ -1,0 +1,228 @@
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+/// What the pixels of a [`Frame`](crate::Frame) measure.
+pub trait Unit: Copy + fmt::Debug + PartialEq + Send + Sync + 'static {
+    /// How a value is labelled for people.
+    const SYMBOL: &'static str;
+}
+
+/// Temperature in degrees Celsius.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Celsius {}
+
+/// Grey levels or counts, on the camera's own scale.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Intensity {}
+
+/// Values scaled to 0..1 over a fixed [`Span`]. Never a temperature.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Normalised {}
+
+impl Unit for Celsius {
+    const SYMBOL: &'static str = "°C";
+}
+
+impl Unit for Intensity {
+    const SYMBOL: &'static str = "grey level";
+}
+
+impl Unit for Normalised {
+    const SYMBOL: &'static str = "0–1";
+}
+
+/// A finite range of values with `low < high`. It is stored as `[low, high]`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "[f32; 2]", into = "[f32; 2]")]
+pub struct Span {
+    low: f32,
+    high: f32,
+}
+
+impl Span {
+    /// The range of 8-bit grey levels.
+    pub const BYTE: Self = Self { low: 0.0, high: 255.0 };
+
+    /// Checks that the range is finite and not empty.
+    pub fn new(low: f32, high: f32) -> Result<Self, Error> {
+        if low < high && (high - low).is_finite() {
+            Ok(Self { low, high })
+        } else {
+            Err(Error::Span { low, high })
+        }
+    }
+
+    /// The range of the finite `values`, or `None` unless two of them differ.
+    pub fn of(values: impl IntoIterator<Item = f32>) -> Option<Self> {
+        let (low, high) = values
+            .into_iter()
+            .filter(|value| value.is_finite())
+            .fold((f32::MAX, f32::MIN), |(low, high), v| (low.min(v), high.max(v)));
+        Self::new(low, high).ok()
+    }
+
+    /// The lower end.
+    pub fn low(self) -> f32 {
+        self.low
+    }
+
+    /// The upper end.
+    pub fn high(self) -> f32 {
+        self.high
+    }
+
+    /// `high - low`.
+    pub fn width(self) -> f32 {
+        self.high - self.low
+    }
+
+    /// Maps `low` to 0 and `high` to 1, without clamping.
+    #[inline]
+    pub fn fraction(self, value: f32) -> f32 {
+        (value - self.low) / self.width()
+    }
+
+    /// The inverse of [`fraction`](Self::fraction).
+    #[inline]
+    pub fn value(self, fraction: f32) -> f32 {
+        self.low + fraction * self.width()
+    }
+}
+
+impl TryFrom<[f32; 2]> for Span {
+    type Error = Error;
+
+    fn try_from([low, high]: [f32; 2]) -> Result<Self, Error> {
+        Self::new(low, high)
+    }
+}
+
+impl From<Span> for [f32; 2] {
+    fn from(span: Span) -> Self {
+        [span.low, span.high]
+    }
+}
+
+/// How stored numbers become degrees Celsius.
+///
+/// It parses from `celsius`, `kelvin`, `fahrenheit`, or the size of one count, such as `0.04K`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct TemperatureUnit {
+    step: f64,
+    scale: Scale,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Scale {
+    Celsius,
+    Kelvin,
+    Fahrenheit,
+}
+
+impl TemperatureUnit {
+    /// Degrees Celsius.
+    pub const CELSIUS: Self = Self { step: 1.0, scale: Scale::Celsius };
+    /// Kelvin.
+    pub const KELVIN: Self = Self { step: 1.0, scale: Scale::Kelvin };
+    /// Degrees Fahrenheit.
+    pub const FAHRENHEIT: Self = Self { step: 1.0, scale: Scale::Fahrenheit };
+
+    /// Converts one stored number.
+    #[inline]
+    pub fn to_celsius(self, stored: f32) -> f32 {
+        let (gain, offset) = match self.scale {
+            Scale::Celsius => (1.0, 0.0),
+            Scale::Kelvin => (1.0, -273.15),
+            Scale::Fahrenheit => (5.0 / 9.0, -160.0 / 9.0),
+        };
+        (f64::from(stored) * (self.step * gain) + offset) as f32
+    }
+}
+
+impl FromStr for TemperatureUnit {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let unreadable = || Error::TemperatureUnit(text.to_owned());
+        let lower = text.to_lowercase().replace(['°', ' '], "");
+        let number = lower.trim_end_matches(char::is_alphabetic);
+        let scale = match &lower[number.len()..] {
+            "c" | "celsius" | "degc" => Scale::Celsius,
+            "k" | "kelvin" => Scale::Kelvin,
+            "f" | "fahrenheit" | "degf" => Scale::Fahrenheit,
+            _ => return Err(unreadable()),
+        };
+        let step = if number.is_empty() { Ok(1.0) } else { number.parse::<f64>() };
+        match step {
+            Ok(step) if step > 0.0 && step.is_finite() => Ok(Self { step, scale }),
+            _ => Err(unreadable()),
+        }
+    }
+}
+
+impl fmt::Display for TemperatureUnit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (name, letter) = match self.scale {
+            Scale::Celsius => ("celsius", 'C'),
+            Scale::Kelvin => ("kelvin", 'K'),
+            Scale::Fahrenheit => ("fahrenheit", 'F'),
+        };
+        if self.step == 1.0 { f.write_str(name) } else { write!(f, "{}{letter}", self.step) }
+    }
+}
+
+impl TryFrom<String> for TemperatureUnit {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self, Error> {
+        text.parse()
+    }
+}
+
+impl From<TemperatureUnit> for String {
+    fn from(unit: TemperatureUnit) -> Self {
+        unit.to_string()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn units_convert_and_print_as_they_parse() {
+        for (text, stored, celsius) in [
+            ("Celsius", 1636.0, 1636.0),
+            ("°C", 20.0, 20.0),
+            ("kelvin", 273.15, 0.0),
+            ("0.04K", 50_000.0, 1726.85),
+            ("1e-1 C", 16_360.0, 1636.0),
+            ("fahrenheit", 212.0, 100.0),
+        ] {
+            let unit: TemperatureUnit = text.parse().unwrap();
+            assert!((unit.to_celsius(stored) - celsius).abs() < 1e-3, "{text}");
+            assert_eq!(unit.to_string().parse(), Ok(unit));
+        }
+    }
+
+    #[test]
+    fn other_units_are_refused() {
+        for text in ["", "counts", "0.04", "0K", "-1C", "nanK", "mK"] {
+            assert!(text.parse::<TemperatureUnit>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_span_is_finite_and_not_empty() {
+        assert!(Span::new(1.0, 1.0).is_err());
+        assert!(Span::new(0.0, f32::NAN).is_err());
+        assert!(Span::new(0.0, f32::INFINITY).is_err());
+        assert_eq!(Span::of([3.0, f32::NAN, -1.0]), Span::new(-1.0, 3.0).ok());
+        assert_eq!(Span::of([]), None);
+    }
+}

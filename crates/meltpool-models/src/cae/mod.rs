@@ -1,0 +1,1 @@
+//! Temperature from visible clips: the 3D convolutional autoencoder.

@@ -1,0 +1,1 @@
+//! Defect classes from images: CNN-LSTM and its comparisons.

@@ -1,0 +1,1 @@
+//! Screen dots to pool points: the forward and reverse LSTMs.

@@ -1,0 +1,1 @@
+//! Laser cladding, seen by a thermal and a visible camera.

@@ -1,0 +1,1 @@
+//! CO₂ arc welds, seen by a visible camera.

@@ -1,0 +1,1 @@
+//! Directed energy deposition at normal and excessive energy.

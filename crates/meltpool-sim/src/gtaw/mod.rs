@@ -1,0 +1,1 @@
+//! Laser dots reflected from a tungsten-arc pool.

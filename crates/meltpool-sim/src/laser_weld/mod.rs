@@ -1,0 +1,1 @@
+//! Laser welds, seen by an event camera.

@@ -1,0 +1,8 @@
+#![doc = include_str!("../README.md")]
+
+pub mod cladding;
+pub mod co2;
+pub mod ded;
+pub mod gtaw;
+pub mod laser_weld;
+mod noise;

@@ -1,0 +1,1 @@
+//! Training and scoring defect classifiers on labelled images.

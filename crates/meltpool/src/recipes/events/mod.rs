@@ -1,0 +1,1 @@
+//! From an event recording to rates, projections, spatter and a verdict.

@@ -1,0 +1,1 @@
+//! Fusing registered recordings, and training and scoring a fuser.

@@ -1,0 +1,1 @@
+//! Raising a recording's frame rate, and training and scoring an interpolator.

@@ -1,0 +1,1 @@
+//! From recordings to a table, a summary and a report.

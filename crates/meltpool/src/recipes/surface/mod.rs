@@ -1,0 +1,1 @@
+//! From laser dots to the pool's surface.

@@ -1,0 +1,1 @@
+//! Temperature maps from a visible recording, and training and scoring an estimator.

@@ -1,0 +1,1 @@
+//! Feeding the live page from a running monitor.

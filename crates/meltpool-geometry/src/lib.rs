@@ -1,5 +1,35 @@
 #![doc = include_str!("../README.md")]
 
+mod augment;
+mod body;
+mod clean;
+mod contour;
+mod contour_fit;
 mod error;
+mod measure;
+mod moments;
+mod plume;
+mod point_fit;
+mod region;
+mod resize;
+mod roi;
+mod steady;
+mod threshold;
+mod transform;
+mod warp;
 
+pub use augment::{Dihedral, RandomAffine};
+pub use clean::{blank, mend_dead_pixels, remove_nozzle};
+pub use contour::Contour;
+pub use contour_fit::register_contours;
 pub use error::Error;
+pub use measure::{Pool, measure};
+pub use plume::{Plume, plume};
+pub use point_fit::{Mapping, Registration, register_points};
+pub use region::{Region, Regions};
+pub use resize::resize;
+pub use roi::{Roi, hottest_pixel};
+pub use steady::{median, median_and_spread, steady_from};
+pub use threshold::Threshold;
+pub use transform::Transform;
+pub use warp::{sample, warp, warp_into};

@@ -1,0 +1,276 @@
+//! 8-connected regions, held as runs of pixels so that the work follows the outline, not the area.
+
+use std::ops::Range;
+
+use meltpool_core::nalgebra::Point2;
+use meltpool_core::ndarray::Array2;
+use meltpool_core::{Frame, Unit};
+
+use crate::moments::Moments;
+use crate::{Contour, Roi, Threshold};
+
+/// Neighbouring pixels of one row, up to but not including `end`.
+#[derive(Clone, Copy, Debug)]
+struct Run {
+    row: u32,
+    start: u32,
+    end: u32,
+    /// An earlier run of the same region, or the run itself for a region's first.
+    parent: u32,
+}
+
+/// The 8-connected regions of the pixels that pass a threshold.
+#[derive(Debug)]
+pub struct Regions<'a> {
+    pixels: &'a [f32],
+    dim: (usize, usize),
+    threshold: Threshold,
+    /// Grouped by region, and in reading order within each.
+    runs: Vec<Run>,
+    /// Each region's share of `runs`, and its area.
+    groups: Vec<(Range<usize>, usize)>,
+}
+
+impl<'a> Regions<'a> {
+    /// Labels a frame.
+    pub fn find<U: Unit>(frame: &'a Frame<U>, threshold: Threshold) -> Self {
+        let (pixels, dim) = (frame.as_slice(), frame.dim());
+        let mut runs = find_runs(&passing_bits(pixels, threshold), dim.1);
+        join_rows(&mut runs);
+        let (runs, groups) = group(runs);
+        Self { pixels, dim, threshold, runs, groups }
+    }
+
+    /// The regions, in the reading order of their first pixels.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = Region<'_>> {
+        self.groups.iter().map(|(runs, area)| Region {
+            of: self,
+            runs: &self.runs[runs.clone()],
+            area: *area,
+        })
+    }
+
+    /// The region with the most pixels; the first of them in a tie.
+    pub fn largest(&self) -> Option<Region<'_>> {
+        self.iter().rev().max_by_key(Region::area)
+    }
+}
+
+/// One bit per pixel, in reading order.
+fn passing_bits(pixels: &[f32], threshold: Threshold) -> Vec<u32> {
+    let (low, high) = threshold.bounds();
+    let (blocks, rest) = pixels.as_chunks::<32>();
+    let mut last = [f32::NAN; 32];
+    last[..rest.len()].copy_from_slice(rest);
+    let mut words = vec![0; blocks.len() + 1];
+    pulp::Arch::new().dispatch(
+        #[inline(always)]
+        || {
+            for (word, block) in words.iter_mut().zip(blocks) {
+                *word = pack(block, low, high);
+            }
+        },
+    );
+    words[blocks.len()] = pack(&last, low, high);
+    words
+}
+
+#[inline(always)]
+fn pack(block: &[f32; 32], low: f32, high: f32) -> u32 {
+    let mut word = 0;
+    for (bit, &value) in block.iter().enumerate() {
+        word |= u32::from((value > low) & (value < high)) << bit;
+    }
+    word
+}
+
+/// The last bit is always clear, so every run that starts also ends.
+fn find_runs(words: &[u32], width: usize) -> Vec<Run> {
+    let mut runs = Vec::with_capacity(512);
+    let (mut row, mut row_start, mut start, mut carry) = (0, 0, None, 0);
+    for (index, &word) in words.iter().enumerate() {
+        let mut changes = word ^ (word << 1 | carry);
+        carry = word >> 31;
+        while changes != 0 {
+            let at = index * 32 + changes.trailing_zeros() as usize;
+            changes &= changes - 1;
+            let Some(mut from) = start.take() else {
+                start = Some(at);
+                continue;
+            };
+            // A stretch of bits may wrap over the ends of rows.
+            while from < at {
+                while from >= row_start + width {
+                    (row, row_start) = (row + 1, row_start + width);
+                }
+                let to = at.min(row_start + width);
+                let (start, end) = ((from - row_start) as u32, (to - row_start) as u32);
+                runs.push(Run { row, start, end, parent: runs.len() as u32 });
+                from = to;
+            }
+        }
+    }
+    runs
+}
+
+/// Union-find over the runs that touch in neighbouring rows.
+fn join_rows(runs: &mut [Run]) {
+    fn root(runs: &mut [Run], mut index: usize) -> usize {
+        while runs[index].parent as usize != index {
+            runs[index].parent = runs[runs[index].parent as usize].parent;
+            index = runs[index].parent as usize;
+        }
+        index
+    }
+    let mut first = 0;
+    for index in 0..runs.len() {
+        let run = runs[index];
+        while (runs[first].row + 1, runs[first].end) < (run.row, run.start) {
+            first += 1;
+        }
+        let mut above = first;
+        while runs[above].row + 1 == run.row && runs[above].start <= run.end {
+            let (a, b) = (root(runs, above), root(runs, index));
+            runs[a.max(b)].parent = a.min(b) as u32;
+            above += 1;
+        }
+    }
+}
+
+/// A counting sort of the runs by region.
+fn group(mut runs: Vec<Run>) -> (Vec<Run>, Vec<(Range<usize>, usize)>) {
+    let mut groups: Vec<(Range<usize>, usize)> = Vec::new();
+    for index in 0..runs.len() {
+        // Parents come earlier, so theirs has already become the region's number.
+        let parent = runs[index].parent as usize;
+        runs[index].parent = if parent == index {
+            groups.push((0..0, 0));
+            groups.len() as u32 - 1
+        } else {
+            runs[parent].parent
+        };
+        let (members, area) = &mut groups[runs[index].parent as usize];
+        members.end += 1;
+        *area += (runs[index].end - runs[index].start) as usize;
+    }
+    let mut next = 0;
+    for (members, _) in &mut groups {
+        (*members, next) = (next..next, next + members.end);
+    }
+    let mut sorted = runs.clone();
+    for run in runs {
+        let (members, _) = &mut groups[run.parent as usize];
+        sorted[members.end] = run;
+        members.end += 1;
+    }
+    (sorted, groups)
+}
+
+/// One of a frame's [`Regions`].
+#[derive(Clone, Copy, Debug)]
+pub struct Region<'a> {
+    of: &'a Regions<'a>,
+    runs: &'a [Run],
+    area: usize,
+}
+
+impl<'a> Region<'a> {
+    /// How many pixels it has.
+    pub fn area(&self) -> usize {
+        self.area
+    }
+
+    /// Its pixels, as stretches of columns within a row, in reading order.
+    pub fn runs(&self) -> impl Iterator<Item = (usize, Range<usize>)> + use<'a> {
+        self.runs.iter().map(|run| (run.row as usize, run.start as usize..run.end as usize))
+    }
+
+    /// Whether the pixel nearest to `point` belongs to it.
+    pub fn contains(&self, point: Point2<f64>) -> bool {
+        let (x, y) = (point.x.round(), point.y.round());
+        self.runs().any(|(row, run)| row as f64 == y && run.start as f64 <= x && x < run.end as f64)
+    }
+
+    /// The mean position of its pixels.
+    pub fn centre(&self) -> Point2<f64> {
+        Moments::of_runs(self.runs()).centre
+    }
+
+    /// The smallest box that holds it.
+    pub fn bounds(&self) -> Roi {
+        let (left, right) = self
+            .runs()
+            .fold((usize::MAX, 0), |(left, right), (_, r)| (left.min(r.start), right.max(r.end)));
+        let (top, bottom) =
+            (self.runs[0].row as usize, self.runs[self.runs.len() - 1].row as usize);
+        Roi { left, top, width: right - left, height: bottom + 1 - top }
+    }
+
+    /// Whether it reaches the frame's edge, and so may go on beyond it.
+    pub fn touches_edge(&self) -> bool {
+        let (Roi { left, top, width, height }, (rows, columns)) = (self.bounds(), self.of.dim);
+        left == 0 || top == 0 || left + width == columns || top + height == rows
+    }
+
+    /// Its pixels, marked in an array of the frame's size.
+    pub fn mask(&self) -> Array2<bool> {
+        let mut mask = Array2::from_elem(self.of.dim, false);
+        for (row, columns) in self.runs() {
+            columns.for_each(|column| mask[[row, column]] = true);
+        }
+        mask
+    }
+
+    /// Its outer outline, to a fraction of a pixel.
+    pub fn contour(&self) -> Contour {
+        let Regions { pixels, dim, threshold, .. } = *self.of;
+        Contour::trace(pixels, dim, threshold, (self.runs[0].row, self.runs[0].start))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use meltpool_core::Intensity;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn flood_fill(mut unseen: Array2<bool>) -> Vec<Array2<bool>> {
+        let mut regions = Vec::new();
+        while let Some((seed, _)) = unseen.indexed_iter().find(|(_, set)| **set) {
+            let (mut region, mut stack) = (Array2::from_elem(unseen.dim(), false), vec![seed]);
+            while let Some((y, x)) = stack.pop() {
+                if unseen.get((y, x)) == Some(&true) {
+                    (unseen[(y, x)], region[(y, x)]) = (false, true);
+                    let around = (0..9).map(|i| (y + i / 3, x + i % 3));
+                    stack.extend(around.map(|(y, x)| (y.wrapping_sub(1), x.wrapping_sub(1))));
+                }
+            }
+            regions.push(region);
+        }
+        regions
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn regions_equal_a_flood_fill_and_lie_within_their_contours(
+            (rows, columns) in (0..12usize, 0..70usize),
+            values in prop::collection::vec(0.0..1.0f32, 840),
+            level in -0.1..1.0f32,
+            dark: bool,
+        ) {
+            let pixels = Array2::from_shape_fn((rows, columns), |(y, x)| values[y * 70 + x]);
+            let (frame, threshold) = (Frame::<Intensity>::new(pixels), Threshold { level, dark });
+            let regions = Regions::find(&frame, threshold);
+            let masks: Vec<_> = regions.iter().map(|region| region.mask()).collect();
+            prop_assert_eq!(masks, flood_fill(frame.pixels().mapv(|v| threshold.holds(v))));
+            for region in regions.iter() {
+                let filled = region.contour().mask(frame.dim());
+                prop_assert!(region.runs().all(|(y, mut run)| run.all(|x| filled[[y, x]])));
+            }
+        }
+    }
+}

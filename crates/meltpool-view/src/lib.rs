@@ -1,5 +1,24 @@
 #![doc = include_str!("../README.md")]
 
+mod bars;
 mod error;
+mod gallery;
+mod mesh;
+mod number;
+mod plot;
+mod raster;
+mod report;
+mod series;
+mod svg;
+mod table;
 
+pub use bars::Bars;
 pub use error::Error;
+pub use gallery::{Gallery, Picture};
+pub use mesh::MeshView;
+pub use number::number;
+pub use plot::Plot;
+pub use raster::Palette;
+pub use report::{Figure, Report, Source, Tone};
+pub use series::{Series, Xy};
+pub use table::Table;

@@ -1,0 +1,85 @@
+use std::collections::HashMap;
+
+use maud::{PreEscaped, html};
+use serde_json::json;
+
+use crate::plot::axis::Axis;
+use crate::{Figure, Palette, number};
+
+/// A surface that the reader turns with the mouse, coloured by height. z points up.
+///
+/// Triangles with a corner that is missing or not finite are left out, and a fine mesh is coarsened.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct MeshView {
+    title: String,
+    unit: String,
+    triangles: Vec<[[f64; 3]; 3]>,
+}
+
+impl MeshView {
+    /// `triangles` index `vertices`, which are `[x, y, z]` or `Point3` in `unit`.
+    pub fn new(
+        title: impl Into<String>,
+        unit: impl Into<String>,
+        vertices: impl IntoIterator<Item = impl Into<[f64; 3]>>,
+        triangles: impl IntoIterator<Item = [usize; 3]>,
+    ) -> Self {
+        let vertices: Vec<[f64; 3]> = vertices.into_iter().map(Into::into).collect();
+        let corner =
+            |i: usize| vertices.get(i).copied().filter(|v| v.iter().all(|c| c.abs() < 1e300));
+        let corners = |[a, b, c]: [usize; 3]| Some([corner(a)?, corner(b)?, corner(c)?]);
+        let triangles = triangles.into_iter().filter_map(corners).collect();
+        Self { title: title.into(), unit: unit.into(), triangles }
+    }
+
+    /// Vertices in whole parts of `size` from the box's low corner, and three indices a triangle.
+    ///
+    /// Corners in one cell of a grid become one vertex.
+    fn indexed(&self, bounds: [Axis; 3], size: f64) -> (Vec<[i32; 3]>, Vec<usize>) {
+        let cell = if self.triangles.len() > 10_000 { PARTS / 70 } else { 1 };
+        let (mut vertices, mut known) = (Vec::new(), HashMap::new());
+        let mut index = |corner: [f64; 3]| {
+            let whole =
+                [0, 1, 2].map(|i| ((corner[i] - bounds[i].low) / size * f64::from(PARTS)) as i32);
+            *known.entry(whole.map(|part| part / cell)).or_insert_with(|| {
+                vertices.push(whole);
+                vertices.len() - 1
+            })
+        };
+        let triangles = self.triangles.iter().map(|corners| corners.map(&mut index));
+        let indices = triangles.filter(|[a, b, c]| a != b && b != c && c != a).flatten().collect();
+        (vertices, indices)
+    }
+}
+
+const PARTS: i32 = 9000;
+
+impl From<MeshView> for Figure {
+    fn from(mesh: MeshView) -> Self {
+        let bounds = [0, 1, 2].map(|i| Axis::over(mesh.triangles.iter().flatten().map(|v| v[i])));
+        let size = bounds.iter().map(|axis| axis.width()).fold(0.0, f64::max);
+        let (vertices, indices) = mesh.indexed(bounds, size);
+        let step = bounds[0].step(6).max(bounds[1].step(6));
+        let data = json!({
+            "vertices": vertices,
+            "indices": indices,
+            "box": bounds.map(|axis| axis.width() / size * f64::from(PARTS)),
+            "grid": step / size * f64::from(PARTS),
+            "colours": Palette::Viridis.table()[..255],
+        });
+        Self(html! {
+            figure.half.mesh {
+                figcaption {
+                    b { (mesh.title) }
+                    span.legend { "to scale, grid " (number(step)) " " (mesh.unit) "; drag to turn" }
+                }
+                @if indices.is_empty() { p.empty { "No surface" } } @else {
+                    canvas data-mesh=(data) { "The 3D view needs JavaScript." }
+                    script { (PreEscaped(include_str!("../assets/mesh.js"))) }
+                    (Palette::Viridis.bar(bounds[2], &format!("height, {}", mesh.unit)))
+                }
+            }
+        })
+    }
+}

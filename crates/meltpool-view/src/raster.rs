@@ -1,0 +1,142 @@
+//! Pixels to a small PNG, and the colour bar that explains it.
+
+use std::sync::LazyLock;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use maud::{Markup, html};
+use meltpool_core::ndarray::{Array2, ArrayView2};
+
+use crate::plot::axis::Axis;
+use crate::svg::percent;
+
+/// The colours of a range of values, from low to high.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Palette {
+    /// Black through red to pale yellow, for temperatures.
+    #[default]
+    Heat,
+    /// Black to white, for camera frames.
+    Grey,
+    /// Violet through green to yellow, for heights, counts and times.
+    Viridis,
+    /// Blue through white to red, for errors on either side of zero.
+    Diverging,
+}
+
+/// The index of a pixel without a value. Those below it are levels.
+const NO_VALUE: u8 = 255;
+
+impl Palette {
+    /// Red, green and blue for each index.
+    pub(crate) fn table(self) -> &'static [[u8; 3]; 256] {
+        fn tabulate(colour: impl Fn(f64) -> [u8; 3]) -> [[u8; 3]; 256] {
+            let mut table = std::array::from_fn(|level| colour(level as f64 / 254.0));
+            table[usize::from(NO_VALUE)] = [92, 110, 128];
+            table
+        }
+        // In the order of the variants.
+        static TABLES: LazyLock<[[[u8; 3]; 256]; 4]> = LazyLock::new(|| {
+            [
+                tabulate(|at| colorous::INFERNO.eval_continuous(at).as_array()),
+                tabulate(|at| [(255.0 * at).round() as u8; 3]),
+                tabulate(|at| colorous::VIRIDIS.eval_continuous(at).as_array()),
+                tabulate(|at| colorous::RED_BLUE.eval_continuous(1.0 - at).as_array()),
+            ]
+        });
+        &TABLES[self as usize]
+    }
+
+    /// The colour at `fraction` of the range, as CSS writes it.
+    pub(crate) fn css(self, fraction: f64) -> String {
+        let [red, green, blue] = self.table()[(fraction.clamp(0.0, 1.0) * 254.0) as usize];
+        format!("#{red:02x}{green:02x}{blue:02x}")
+    }
+
+    pub(crate) fn bar(self, range: Axis, unit: &str) -> Markup {
+        let stops: Vec<_> = (0..=16).map(|stop| self.css(f64::from(stop) / 16.0)).collect();
+        html! {
+            .colour-bar {
+                .ramp style={ "background:linear-gradient(90deg," (stops.join(",")) ")" } {
+                    @for (at, label) in range.ticks(range.step(4)) {
+                        .x-tick style={ "left:" (percent(at)) } { span { (label) } }
+                    }
+                }
+                span { (unit) }
+            }
+        }
+    }
+}
+
+/// `pixels` with no side over `longest`. Each block keeps its largest value, so spatter survives.
+pub(crate) fn shrink(pixels: ArrayView2<'_, f32>, longest: usize) -> Array2<f32> {
+    let (rows, columns) = pixels.dim();
+    let block = rows.max(columns).div_ceil(longest);
+    if block <= 1 {
+        return pixels.as_standard_layout().into_owned();
+    }
+    let mut small = Array2::from_elem((rows.div_ceil(block), columns.div_ceil(block)), f32::NAN);
+    let mut tallest = vec![f32::NAN; columns];
+    let strips = pixels.axis_chunks_iter(meltpool_core::ndarray::Axis(0), block);
+    for (strip, mut row) in strips.zip(small.rows_mut()) {
+        tallest.fill(f32::NAN);
+        for line in strip.rows() {
+            meltpool_core::ndarray::aview_mut1(&mut tallest)
+                .zip_mut_with(&line, |a, b| *a = a.max(*b));
+        }
+        for (pixel, values) in row.iter_mut().zip(tallest.chunks(block)) {
+            *pixel = values.iter().copied().fold(f32::NAN, f32::max);
+        }
+    }
+    small
+}
+
+/// A PNG of `pixels` as a `data:` address, or `None` if there are none.
+pub(crate) fn address(pixels: &Array2<f32>, range: Axis, palette: Palette) -> Option<String> {
+    let (low, gain) = (range.low as f32, (254.0 / range.width()) as f32);
+    let level = |value: f32| match value.is_nan() {
+        true => NO_VALUE,
+        false => ((value - low) * gain + 0.5).clamp(0.0, 254.0) as u8,
+    };
+    let levels = pixels.mapv(level);
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, pixels.ncols() as u32, pixels.nrows() as u32);
+    encoder.set_color(png::ColorType::Indexed);
+    encoder.set_palette(palette.table().as_flattened());
+    encoder.set_compression(png::Compression::Fast);
+    encoder.set_filter(png::Filter::Up);
+    let mut writer = encoder.write_header().ok()?;
+    writer.write_image_data(levels.as_slice()?).and_then(|()| writer.finish()).ok()?;
+    let mut address = String::from("data:image/png;base64,");
+    STANDARD.encode_string(file, &mut address);
+    Some(address)
+}
+
+#[cfg(test)]
+mod tests {
+    use meltpool_core::image;
+    use meltpool_core::ndarray::array;
+
+    use super::*;
+
+    #[test]
+    fn shrinking_keeps_one_hot_pixel() {
+        let mut pixels = Array2::zeros((7, 10));
+        pixels[[6, 4]] = 9.0;
+        pixels[[0, 0]] = f32::NAN;
+        let small = shrink(pixels.view(), 4);
+        assert_eq!((small.dim(), small[[2, 1]], small.sum()), ((3, 4), 9.0, 9.0));
+    }
+
+    #[test]
+    fn the_picture_decodes_to_the_palette() {
+        let pixels = array![[-5.0, 5.0, 99.0], [f32::NAN, 0.0, 10.0]];
+        let address = address(&pixels, Axis::over([0.0, 10.0]), Palette::Grey).unwrap();
+        let file = STANDARD.decode(address.split_once(',').unwrap().1).unwrap();
+        let picture = image::load_from_memory(&file).unwrap().into_rgb8();
+        assert_eq!(
+            picture.pixels().map(|rgb| rgb[0]).collect::<Vec<_>>(),
+            [0, 128, 255, 92, 0, 255]
+        );
+    }
+}

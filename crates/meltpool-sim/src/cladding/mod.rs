@@ -1,1 +1,211 @@
-//! Laser cladding, seen by a thermal and a visible camera.
+//! Laser cladding along an L-shaped track, seen by a thermal and a visible camera.
+//!
+//! Both cameras ride on the cladding head, so the pool stays in place and the workpiece slides by.
+//! The visible camera looks down the beam at 50 µm per pixel and 100 frames a second. The thermal
+//! camera looks in at about 45°, at 200 µm per pixel and 50 frames a second, by a clock of its own.
+//!
+//! ```
+//! use meltpool_core::Time;
+//! use meltpool_sim::cladding::Cladding;
+//!
+//! let pair = Cladding::new(7).pair(Time::from_secs(1.0));
+//! assert_eq!(pair.thermal.dim(), pair.visible.dim());
+//! assert!(pair.truth.pool.area() > 1000.0);
+//! ```
+
+mod heat;
+mod sensor;
+mod spatter;
+mod thermal;
+mod visible;
+
+use std::ops::Range;
+
+use meltpool_core::nalgebra::Point2;
+use meltpool_core::ndarray::Array2;
+use meltpool_core::{Celsius, Frame, Intensity, Time};
+use meltpool_geometry::{Contour, Regions, Roi, Threshold, Transform, warp};
+use rand::RngExt;
+
+use crate::noise::generator;
+use heat::Process;
+use sensor::Grid;
+use thermal::ThermalCamera;
+use visible::VisibleCamera;
+
+/// Where the metal, a stainless steel, is wholly liquid, in °C.
+pub const LIQUIDUS: f32 = 1400.0;
+/// Millimetres per visible pixel.
+pub const SCALE: f64 = 0.05;
+/// The side of the window on the laser spot, in visible pixels.
+pub const WINDOW: usize = 200;
+/// How long a run lasts, in seconds.
+pub const DURATION: f64 = 6.94;
+
+/// One run on one rig. The seed sets both: power, speed, heading, mounting and clocks.
+///
+/// Times are on the visible camera's clock. The laser comes on within the first 0.2 s, the track
+/// turns 2 s later, and any moment can be asked for in any order.
+#[derive(Clone, Debug)]
+pub struct Cladding {
+    seed: u64,
+    process: Process,
+    thermal: ThermalCamera,
+    visible: VisibleCamera,
+}
+
+/// What is really there, in the window on the laser spot.
+#[derive(Clone, Debug)]
+pub struct Truth {
+    /// The surface's temperature.
+    pub temperature: Frame<Celsius>,
+    /// The liquidus line; empty while there is no pool. [`Contour::mask`] fills it.
+    pub pool: Contour,
+}
+
+/// Both cameras' views of one moment, perfectly registered, in the window on the laser spot.
+#[derive(Clone, Debug)]
+pub struct Pair {
+    /// The thermal frame, warped to the visible camera's pixels.
+    pub thermal: Frame<Celsius>,
+    /// The visible frame, in 8-bit grey levels.
+    pub visible: Frame<Intensity>,
+    /// What they look at.
+    pub truth: Truth,
+}
+
+impl Cladding {
+    /// A run with anomalies.
+    pub fn new(seed: u64) -> Self {
+        let mut random = generator(seed, 0);
+        let process = Process::new(seed, &mut random);
+        let visible = VisibleCamera::new(&mut random);
+        Self { seed, process, thermal: ThermalCamera::new(&mut random), visible }
+    }
+
+    /// The same run without emissivity dips, spatter and plume. Noise and reflections stay.
+    pub fn without_anomalies(mut self) -> Self {
+        self.process.anomalies = false;
+        self
+    }
+
+    /// The same run with a fault: the laser loses a third of its power during these seconds.
+    pub fn with_power_loss(mut self, seconds: Range<f64>) -> Self {
+        self.process.power_loss = seconds.start as f32..seconds.end as f32;
+        self
+    }
+
+    /// The travel speed, in millimetres per second.
+    pub fn speed(&self) -> f64 {
+        self.process.speed.into()
+    }
+
+    /// What to add to the thermal camera's time stamps to get the visible camera's.
+    pub fn clock_offset(&self) -> Time {
+        self.thermal.clock_offset
+    }
+
+    /// The true map from thermal pixels to visible pixels.
+    pub fn thermal_to_visible(&self) -> Transform {
+        self.thermal.projection.inverse().then(&self.visible.projection())
+    }
+
+    /// The window on the laser spot, in the visible frame.
+    pub fn window(&self) -> Roi {
+        self.visible.window(WINDOW)
+    }
+
+    /// The true temperature and contour.
+    pub fn truth(&self, time: Time) -> Truth {
+        let temperature = self.process.temperature(time.secs() as f32, Grid::new(WINDOW, SCALE));
+        let temperature = Frame::new(temperature).at(time);
+        let regions = Regions::find(&temperature, Threshold::above(LIQUIDUS));
+        let pool = regions.largest().map(|pool| pool.contour()).unwrap_or_default();
+        Truth { temperature, pool }
+    }
+
+    /// A registered pair with its truth, for training and scoring fusion.
+    pub fn pair(&self, time: Time) -> Pair {
+        let close_up = self.thermal_close_up(time);
+        let to_window = (self.thermal.close_up().to_window().inverse())
+            .then(&self.thermal_to_visible())
+            .then(&self.window().to_window());
+        let thermal = warp(close_up.pixels(), &to_window, (WINDOW, WINDOW), heat::AMBIENT);
+        let visible = self.visible.render(&self.process, time, self.window());
+        Pair { thermal: close_up.with_pixels(thermal), visible, truth: self.truth(time) }
+    }
+
+    /// The 64×64 thermal pixels on the laser spot, as the camera gives them.
+    ///
+    /// A monitor interpolates thermal frames in the camera's own pixels, before it warps them, so
+    /// these are the frames to train an interpolator on.
+    pub fn thermal_close_up(&self, time: Time) -> Frame<Celsius> {
+        self.thermal.render(&self.process, time, self.thermal.close_up())
+    }
+
+    /// The thermal camera's whole recording: 640×480, on its own clock, with jitter and dropped frames.
+    pub fn thermal_frames(&self) -> impl Iterator<Item = Frame<Celsius>> + Send + use<> {
+        let run = self.clone();
+        self.shutter(1, thermal::RATE).map(move |stamp| {
+            let time = stamp + run.clock_offset();
+            run.thermal.render(&run.process, time, Roi::whole(thermal::SIZE)).at(stamp)
+        })
+    }
+
+    /// The visible camera's whole recording: 1920×1080, with jitter and dropped frames.
+    pub fn visible_frames(&self) -> impl Iterator<Item = Frame<Intensity>> + Send + use<> {
+        self.visible_frames_in(Roi::whole(visible::SIZE))
+    }
+
+    /// The same recording, cropped by the camera. Far quicker to simulate.
+    pub fn visible_frames_in(
+        &self,
+        roi: Roi,
+    ) -> impl Iterator<Item = Frame<Intensity>> + Send + use<> {
+        let run = self.clone();
+        self.shutter(2, visible::RATE).map(move |time| run.visible.render(&run.process, time, roi))
+    }
+
+    /// When a camera takes its frames. One in 150 is lost.
+    fn shutter(&self, stream: u64, rate: f64) -> impl Iterator<Item = Time> + Send + use<> {
+        let mut random = generator(self.seed, stream);
+        (0..(DURATION * rate).round() as u32).filter_map(move |index| {
+            let jitter = random.random_range(0.0..0.03);
+            let lost = random.random_ratio(1, 150);
+            (!lost).then(|| Time::from_secs((f64::from(index) + jitter) / rate))
+        })
+    }
+}
+
+/// A picture of the scene around the laser spot, with the place of each pixel.
+fn paint(grid: Grid, mut value: impl FnMut((usize, usize), Point2<f32>) -> f32) -> Array2<f32> {
+    Array2::from_shape_fn((grid.size, grid.size), |(row, column)| {
+        value((row, column), Point2::new(grid.place(column), grid.place(row)))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use meltpool_geometry::measure;
+
+    use super::*;
+
+    #[test]
+    fn a_seed_gives_one_run() {
+        let pair = |seed| Cladding::new(seed).pair(Time::from_secs(0.7));
+        assert_eq!((pair(1).thermal, pair(1).visible), (pair(1).thermal, pair(1).visible));
+        assert_ne!(pair(1).visible, pair(2).visible);
+    }
+
+    #[test]
+    fn the_pool_grows_to_the_spot_s_size_and_a_clean_camera_sees_it() {
+        let run = Cladding::new(3).without_anomalies();
+        assert!(run.truth(Time::ZERO).pool.points().is_empty());
+        let pair = run.pair(Time::from_secs(1.5));
+        let truth = measure(&pair.truth.temperature, Threshold::above(LIQUIDUS)).unwrap();
+        let seen = measure(&pair.thermal, Threshold::above(LIQUIDUS)).unwrap();
+        assert!((2.0..3.2).contains(&(truth.width * SCALE)) && truth.length > truth.width);
+        assert!((seen.area as f64 / truth.area as f64 - 1.0).abs() < 0.08);
+        assert!((seen.centre - truth.centre).norm() < 1.0);
+    }
+}

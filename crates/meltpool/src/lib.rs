@@ -1,9 +1,11 @@
 #![doc = include_str!("../README.md")]
 
+mod classical;
 mod error;
 #[cfg(all(feature = "io", feature = "view"))]
 pub mod recipes;
 
+pub use classical::{LinearBlend, MaximumFusion};
 pub use error::Error;
 pub use meltpool_core::*;
 #[cfg(feature = "events")]

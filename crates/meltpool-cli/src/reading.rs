@@ -1,1 +1,80 @@
 //! The options of every command that opens a recording.
+
+use meltpool::TemperatureUnit;
+use meltpool::io::{Decimal, Labels, OpenOptions, Sample};
+
+const HEADING: &str = "Reading";
+
+// Flatten this into a command's arguments, and pass on its `options`.
+#[derive(clap::Args, Clone, Debug)]
+pub(crate) struct Reading {
+    /// What stored numbers mean: celsius, kelvin, fahrenheit, or one count, such as 0.04K
+    #[arg(long, help_heading = HEADING)]
+    unit: Option<TemperatureUnit>,
+    /// FLIR: the emissivity to use in place of the file's
+    #[arg(long, help_heading = HEADING, value_name = "FRACTION")]
+    emissivity: Option<f64>,
+    /// FLIR: the distance to the object
+    #[arg(long, help_heading = HEADING, value_name = "METRES")]
+    distance: Option<f64>,
+    /// FLIR: the apparent temperature of what the object reflects
+    #[arg(long, help_heading = HEADING, value_name = "CELSIUS", allow_negative_numbers = true)]
+    reflected_temperature: Option<f64>,
+    /// FLIR: the transmission of a window before the lens
+    #[arg(long, help_heading = HEADING, value_name = "FRACTION")]
+    window_transmission: Option<f64>,
+    /// FLIR: the temperature of that window
+    #[arg(long, help_heading = HEADING, value_name = "CELSIUS", allow_negative_numbers = true)]
+    window_temperature: Option<f64>,
+    /// Read the camera's stored counts, not temperatures or linearised levels
+    #[arg(long, help_heading = HEADING)]
+    counts: bool,
+    /// HDF5 and NPZ: the array to read
+    #[arg(long, help_heading = HEADING, value_name = "NAME")]
+    dataset: Option<String>,
+    /// Arrays: a letter per axis, from t, y, x and c (colour) [default: tyx]
+    #[arg(long, help_heading = HEADING, value_name = "LETTERS")]
+    axes: Option<String>,
+    /// Raw frames, in a file or on standard input (`-`): their size
+    #[arg(long, help_heading = HEADING, value_name = "WIDTHxHEIGHT", value_parser = size)]
+    raw_size: Option<[usize; 2]>,
+    /// Raw frames: the type of a pixel, such as u8, u16 or f32
+    #[arg(long, help_heading = HEADING, value_name = "TYPE")]
+    raw_type: Option<Sample>,
+    /// Raw frames: the most significant byte comes first
+    #[arg(long, help_heading = HEADING)]
+    raw_big_endian: bool,
+    /// Text frames: the decimal mark, point or comma, where the numbers leave it open
+    #[arg(long, help_heading = HEADING, value_name = "MARK")]
+    decimal: Option<Decimal>,
+    /// Text frames: which numbers only label the others: none, header, index or both
+    #[arg(long, help_heading = HEADING, value_name = "WHICH")]
+    labels: Option<Labels>,
+}
+
+impl Reading {
+    pub(crate) fn options(&self) -> OpenOptions {
+        OpenOptions {
+            unit: self.unit,
+            emissivity: self.emissivity,
+            distance: self.distance,
+            reflected_temperature: self.reflected_temperature,
+            window_transmission: self.window_transmission,
+            window_temperature: self.window_temperature,
+            counts: self.counts,
+            dataset: self.dataset.clone(),
+            axes: self.axes.clone(),
+            raw_size: self.raw_size,
+            raw_type: self.raw_type,
+            raw_big_endian: self.raw_big_endian,
+            decimal: self.decimal,
+            labels: self.labels,
+        }
+    }
+}
+
+fn size(text: &str) -> Result<[usize; 2], &'static str> {
+    text.split_once(['x', 'X', '×'])
+        .and_then(|(width, height)| Some([width.parse().ok()?, height.parse().ok()?]))
+        .ok_or("give the width and height in pixels, such as 640x480")
+}

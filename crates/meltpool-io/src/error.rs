@@ -1,4 +1,102 @@
-/// Why the work failed.
+use std::fmt::Display;
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Why a file could not be read or written.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-pub enum Error {}
+pub enum Error {
+    /// The system could not read or write a file or folder.
+    #[error("{}: {cause}", path.display())]
+    File {
+        /// The file or folder.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// What a file holds, or was to hold, cannot be used.
+    #[error("{}: {problem}", path.display())]
+    Content {
+        /// The file or folder.
+        path: PathBuf,
+        /// The place, the value and the mend.
+        problem: String,
+    },
+    /// Temperatures were asked of counts or grey levels whose unit nobody gave.
+    #[error(
+        "{}: its pixels are counts or grey levels, and nothing says what they mean in degrees; give --unit: {choices}",
+        path.display()
+    )]
+    MissingUnit {
+        /// The recording.
+        path: PathBuf,
+        /// The units that would be accepted.
+        choices: &'static str,
+    },
+    /// An option whose value cannot be used. The text names it and the mend.
+    #[error("{0}")]
+    Setting(String),
+    /// An output would replace or change an input.
+    #[error("writing {} would change the input {}; choose another output", output.display(), input.display())]
+    OverInput {
+        /// What was to be written.
+        output: PathBuf,
+        /// What is being read.
+        input: PathBuf,
+    },
+}
+
+impl Error {
+    /// For `map_err`: names the file that a fault is about.
+    pub(crate) fn at<F: Into<Fault>>(path: &Path) -> impl Fn(F) -> Self {
+        move |fault| match fault.into() {
+            Fault::System(cause) => Self::File { path: path.into(), cause },
+            Fault::Content(problem) => Self::Content { path: path.into(), problem },
+            Fault::Named(error) => error,
+        }
+    }
+}
+
+/// An error inside a parser, which need not know the file's name.
+#[derive(Debug)]
+pub(crate) enum Fault {
+    System(io::Error),
+    Content(String),
+    /// About another file than the one being read.
+    Named(Error),
+}
+
+impl Fault {
+    /// For `map_err`: a library's complaint about `what`.
+    pub(crate) fn damaged<E: Display>(what: &str) -> impl Fn(E) -> Self {
+        move |cause| Self::Content(format!("{what} cannot be read: {cause}"))
+    }
+
+    /// Says where in the file the fault lies.
+    pub(crate) fn within(self, place: impl Display) -> Self {
+        match self {
+            Self::Content(problem) => Self::Content(format!("{place}: {problem}")),
+            other => other,
+        }
+    }
+}
+
+impl From<io::Error> for Fault {
+    fn from(cause: io::Error) -> Self {
+        Self::System(cause)
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::Named(error)
+    }
+}
+
+/// Returns a [`Fault::Content`] with a formatted message.
+macro_rules! refuse {
+    ($($message:tt)*) => {
+        return Err($crate::error::Fault::Content(format!($($message)*)))
+    };
+}
+pub(crate) use refuse;

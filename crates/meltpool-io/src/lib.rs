@@ -1,5 +1,26 @@
 #![doc = include_str!("../README.md")]
 
 mod error;
+mod ffmpeg;
+mod format;
+mod info;
+mod input;
+mod open;
+mod options;
+mod readers;
+mod recording;
+mod sample;
+mod text;
+mod whole;
+mod writers;
 
 pub use error::Error;
+pub use format::Format;
+pub use info::{Info, MAX_PIXELS};
+pub use open::{open, open_raw, open_reader, open_with};
+pub use options::{Decimal, Labels, OpenOptions};
+pub use recording::{Frames, Recording};
+pub use sample::Sample;
+pub use text::{Table, text_cell};
+pub use whole::{WholeFile, check_not_input};
+pub use writers::{CreateOptions, Writer, create, create_with};

@@ -1,0 +1,70 @@
+//! Running the installed `ffmpeg` and `ffprobe`.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use crate::error::{Fault, refuse};
+
+/// A path in a form that no file name can turn into an option or an address.
+pub(crate) fn file_url(path: &Path) -> OsString {
+    let mut url = OsString::from("file:");
+    url.push(path);
+    url
+}
+
+/// `ffmpeg` or `ffprobe`, set to say nothing but errors.
+pub(crate) fn command(program: &str) -> Command {
+    let mut command = Command::new(program);
+    command.args(["-v", "error"]).stdin(Stdio::null()).stdout(Stdio::null());
+    command
+}
+
+/// A running program, which is stopped if dropped.
+pub(crate) struct Process {
+    pub(crate) child: Child,
+    /// A file rather than a pipe, so that the program never waits for us to read it.
+    complaints: File,
+}
+
+impl Process {
+    pub(crate) fn start(command: &mut Command) -> Result<Self, Fault> {
+        let complaints = tempfile::tempfile()?;
+        match command.stderr(complaints.try_clone()?).spawn() {
+            Ok(child) => Ok(Self { child, complaints }),
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => refuse!(
+                "video needs the program {}, which is not on the PATH; install ffmpeg",
+                command.get_program().display()
+            ),
+            Err(cause) => Err(cause.into()),
+        }
+    }
+
+    /// Waits for its end. If it succeeded, gives its first complaint, if it had one.
+    pub(crate) fn finish(&mut self) -> Result<Option<String>, Fault> {
+        let status = self.child.wait()?;
+        let mut text = Vec::new();
+        self.complaints.rewind()?;
+        self.complaints.by_ref().take(1000).read_to_end(&mut text)?;
+        let text = String::from_utf8_lossy(&text);
+        // Each begins with the name and address of a component.
+        let first = text
+            .lines()
+            .next()
+            .map(|line| line.split_once("] ").map_or(line, |parts| parts.1).to_owned());
+        if !status.success() {
+            refuse!("ffmpeg failed: {}", first.unwrap_or_else(|| status.to_string()));
+        }
+        Ok(first)
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // Either fails only if it has ended already.
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}

@@ -1,0 +1,123 @@
+//! A folder with one file per frame.
+
+mod listing;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+pub(crate) use listing::frame_files;
+use meltpool_core::{Frame, Intensity, Warning};
+use rayon::prelude::*;
+
+use super::ahead::Ahead;
+use super::{Opened, Source};
+use crate::error::{Fault, refuse};
+use crate::input::{Input, Log};
+use crate::{Error, Info, OpenOptions};
+
+/// One file, decoded.
+struct Member {
+    info: Info,
+    frame: Frame<Intensity>,
+    warnings: Vec<Warning>,
+}
+
+impl Member {
+    fn read(path: &Path, options: &OpenOptions) -> Result<Self, Error> {
+        let log = Log::new(path);
+        let read = || {
+            let Opened { info, mut source } = super::open(Input::open(path)?, options, &log)?;
+            if let Some(frames @ 2..) = info.frames {
+                refuse!(
+                    "it holds {frames} frames, and each file of a folder must hold one; open this file itself"
+                );
+            }
+            let Some(frame) = source.frame(0)? else { refuse!("it holds no frames") };
+            Ok(Self { info, frame, warnings: log.warnings.to_vec() })
+        };
+        read().map_err(Error::at::<Fault>(path))
+    }
+}
+
+pub(crate) fn open(options: &OpenOptions, log: &Log) -> Result<(Opened, Vec<PathBuf>), Fault> {
+    let mut files = frame_files(log, options.raw_size.is_some())?;
+    let mut info = Member::read(&files[0], options)?.info;
+    let mut ended = None;
+    if let [_, .., last] = &files[..] {
+        match Member::read(last, options) {
+            Ok(last) => ended = last.info.started,
+            // The file that was being written when the camera's software stopped.
+            Err(error @ Error::Content { .. }) => {
+                log.warn(format_args!("its last file is left out, as if cut short: {error}"));
+                files.pop();
+            }
+            Err(error) => return Err(error.into()),
+        }
+    }
+    info.frames = Some(files.len());
+    info.rate = None;
+    if let Some((started, ended)) = info.started.zip(ended) {
+        info.set_duration(ended - started);
+    }
+    let folder = Folder {
+        ahead: Ahead::new(&info),
+        first: info.clone(),
+        files: files.clone(),
+        options: options.clone(),
+        log: log.clone(),
+        said: HashSet::new(),
+    };
+    Ok((Opened::new(info, folder), files))
+}
+
+struct Folder {
+    ahead: Ahead<Result<Member, Error>>,
+    first: Info,
+    files: Vec<PathBuf>,
+    options: OpenOptions,
+    log: Log,
+    /// Warnings already given for some file, so that a thousand files alike give one.
+    said: HashSet<String>,
+}
+
+impl Source for Folder {
+    fn frame(&mut self, index: usize) -> Result<Option<Frame<Intensity>>, Fault> {
+        let read = |path: &PathBuf| Member::read(path, &self.options);
+        let member = self.ahead.take(index, |range| match &self.files[range] {
+            [one] => vec![read(one)],
+            many => many.par_iter().map(read).collect(),
+        });
+        let Some(Member { info, mut frame, warnings }) = member.transpose()? else {
+            return Ok(None);
+        };
+        let (path, first) = (&self.files[index], &self.first);
+        let (this, that) = (describe(&info), describe(first));
+        if this != that {
+            refuse!(
+                "{} is {this}, but {} is {that}; keep one recording per folder",
+                listing::name(path),
+                listing::name(&self.files[0])
+            );
+        }
+        for Warning(text) in warnings {
+            let message = text.trim_start_matches(&path.display().to_string());
+            if self.said.len() < 100 && self.said.insert(message.to_owned()) {
+                self.log.warnings.push(text);
+            }
+        }
+        let time = info.started.zip(first.started).map(|(now, start)| now - start);
+        frame.time = time.filter(|_| first.rate.is_some());
+        Ok(Some(frame))
+    }
+}
+
+/// What all the files of one recording have in common.
+fn describe(info: &Info) -> String {
+    let unit = match info.unit {
+        Some(unit) => format!(" in {unit}"),
+        None if info.counts => " in counts".into(),
+        None => String::new(),
+    };
+    let kind = if info.sample.is_float() { "real numbers".into() } else { info.sample.to_string() };
+    format!("{}×{} pixels of {kind}{unit}", info.width, info.height)
+}

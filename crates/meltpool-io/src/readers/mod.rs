@@ -1,0 +1,92 @@
+//! One module per format. Each checks a header and gives a [`Source`] of frames.
+
+mod ahead;
+mod array;
+mod flat;
+pub(crate) mod folder;
+mod npy;
+pub(crate) mod picture;
+pub(crate) mod raw;
+
+use meltpool_core::{Frame, Intensity};
+
+use crate::error::{Fault, refuse};
+use crate::format::{HEAD, extension};
+use crate::input::{Input, Log};
+use crate::{Format, Info, OpenOptions, text};
+
+pub(crate) trait Source: Send {
+    /// The frame at `index`, or `None` where a stream has ended. Each index is above the one
+    /// before it, and below the frame count if there is one.
+    fn frame(&mut self, index: usize) -> Result<Option<Frame<Intensity>>, Fault>;
+}
+
+impl Source for Option<Frame<Intensity>> {
+    fn frame(&mut self, _: usize) -> Result<Option<Frame<Intensity>>, Fault> {
+        Ok(self.take())
+    }
+}
+
+pub(crate) struct Opened {
+    pub(crate) info: Info,
+    pub(crate) source: Box<dyn Source>,
+}
+
+impl Opened {
+    pub(crate) fn new(info: Info, source: impl Source + 'static) -> Self {
+        Self { info, source: Box::new(source) }
+    }
+}
+
+/// Opens one file by its content.
+pub(crate) fn open(mut input: Input, options: &OpenOptions, log: &Log) -> Result<Opened, Fault> {
+    let named = Format::of_name(&log.path);
+    let extension = extension(&log.path);
+    // Files of bare pixels may begin with any bytes at all, so only their names can be trusted.
+    if named.is_none() && options.raw_size.is_some() {
+        return raw::file(input, options, log);
+    }
+    let head = input.up_to(0, HEAD)?;
+    let format = match extension.as_str() {
+        "mraw" | "cih" | "cihx" => Some(Format::Mraw),
+        "ravi" => refuse!(
+            "Optris RAVI files hold sensor values that only Optris can turn into temperatures; export CSV from PIX Connect"
+        ),
+        _ => Format::of_content(&head)?,
+    };
+    let Some(format) = format else {
+        let begins = head[..head.len().min(8)].escape_ascii();
+        match named {
+            Some(named) => refuse!(
+                "it is named as a {named} file but begins with `{begins}`, which none does; it is damaged or misnamed"
+            ),
+            None => refuse!(
+                "it begins with `{begins}`, which is no known format; if it holds raw frames, give --raw-size and --raw-type"
+            ),
+        }
+    };
+    let opened = open_as(format, input, options, log);
+    if named.is_none_or(|named| named == format) {
+        return opened;
+    }
+    let misnamed = format!("it is named .{extension} but holds {format}");
+    log.warn(&misnamed);
+    opened.map_err(|fault| fault.within(misnamed))
+}
+
+fn open_as(
+    format: Format,
+    mut input: Input,
+    options: &OpenOptions,
+    log: &Log,
+) -> Result<Opened, Fault> {
+    match format {
+        Format::Npy => npy::open(input, format, options, log),
+        Format::Png => picture::open_png(&input.all()?),
+        Format::Jpeg | Format::Bmp | Format::Pnm => picture::open(&input.all()?, format),
+        Format::Text => text::open_matrix(&input.all()?, options, log),
+        _ => {
+            refuse!("this build cannot read {format} files; turn on meltpool-io's default features")
+        }
+    }
+}

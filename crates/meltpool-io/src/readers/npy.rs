@@ -1,0 +1,92 @@
+//! NumPy's `.npy`, streamed.
+
+use std::ops::Range;
+
+use ndarray_npy::npy::header::Header;
+
+use super::Opened;
+use super::array::{Axes, Slabs};
+use super::flat::{Flat, Layout};
+use crate::error::{Fault, refuse};
+use crate::input::{Input, Log};
+use crate::sample::Order;
+use crate::{Format, OpenOptions, Sample};
+
+/// The header, and where the elements begin.
+pub(super) fn header(input: &mut Input) -> Result<(Header, u64), Fault> {
+    let start = match input.bytes(6, 6)?[..] {
+        [1, _, a, b, ..] => 10 + u64::from(u16::from_le_bytes([a, b])),
+        [_, _, a, b, c, d] => 12 + u64::from(u32::from_le_bytes([a, b, c, d])),
+        _ => 0,
+    };
+    // NumPy itself refuses a longer one.
+    if start > 10_000 {
+        refuse!("its NPY header claims {start} bytes; it is damaged");
+    }
+    let bytes = input.bytes(0, start as usize)?;
+    // The parser of Python literals takes time exponential in their nesting.
+    if bytes.iter().skip(10).filter(|byte| b"([{".contains(byte)).count() > 3 {
+        refuse!("it holds records with named fields; save a plain array of numbers");
+    }
+    let header = Header::from_reader(&mut &bytes[..]).map_err(Fault::damaged("its NPY header"))?;
+    Ok((header, start))
+}
+
+pub(super) fn element(header: &Header) -> Option<(Sample, Order)> {
+    let mut code = header.type_descriptor.as_string()?.chars();
+    let order = if code.next()? == '>' { Order::Big } else { Order::Little };
+    Some((Sample::of_kind(code.next()?, code.as_str().parse().ok()?)?, order))
+}
+
+pub(super) fn open(
+    mut input: Input,
+    format: Format,
+    options: &OpenOptions,
+    log: &Log,
+) -> Result<Opened, Fault> {
+    let (header, start) = header(&mut input)?;
+    let Some((sample, order)) = element(&header) else {
+        refuse!(
+            "its elements are of type {}; save integers or real numbers",
+            header.type_descriptor
+        );
+    };
+    let axes = Axes::new(&header.shape, sample, options, log)?;
+    let axes = if header.layout.is_fortran() { axes.reversed() } else { axes };
+    let mut info = axes.info(format, sample)?;
+    let frames = axes.len('t');
+    if axes.is_flat() {
+        let flat = Flat::new(input, start, Layout::plain(&info, order, axes.len('c')));
+        let (whole, _) = flat.room();
+        if whole > frames {
+            log.warn(format_args!("its header gives {frames} frames, but it is long enough for {whole}; the rest is not read"));
+        }
+        info.frames = Some(log.whole_frames(frames, whole)?);
+        return Ok(Opened::new(info, flat));
+    }
+
+    // Each frame is scattered over `runs` places, `step` bytes in each.
+    let (runs, inner) = axes.around_time();
+    let step = inner * sample.bytes();
+    let Some(stride) = frames.checked_mul(step).filter(|stride| stride.checked_mul(runs).is_some())
+    else {
+        refuse!("its shape {:?} is larger than any file", header.shape);
+    };
+    let in_last_run =
+        input.len().saturating_sub(start).saturating_sub(((runs - 1) * stride) as u64);
+    let whole = log.whole_frames(frames, in_last_run as usize / step)?;
+    info.frames = Some(whole);
+    let mut buffer = Vec::new();
+    let read = move |range: Range<usize>| {
+        let mut values = Vec::new();
+        for run in 0..runs {
+            let offset = start + (run * stride + range.start * step) as u64;
+            input.read_into(offset, (range.end.min(whole) - range.start) * step, &mut buffer)?;
+            buffer.resize(range.len() * step, 0);
+            sample.decode(order, &buffer, &mut values);
+        }
+        Ok(values)
+    };
+    let length = if runs == 1 { 1 } else { frames };
+    Ok(Opened::new(info, Slabs::new(axes, sample, length, read)))
+}

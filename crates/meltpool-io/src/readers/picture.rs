@@ -1,0 +1,78 @@
+//! Files of one picture: PNG, JPEG, BMP and PNM. Colour becomes luminance.
+
+use std::io::Cursor;
+
+use image::codecs::pnm::PnmDecoder;
+use image::{ImageDecoder, ImageReader};
+use meltpool_core::Span;
+
+use super::Opened;
+use crate::error::Fault;
+use crate::info::frame_of;
+use crate::sample::{Order, luminance};
+use crate::{Format, Info, Sample};
+
+/// The keyword of the PNG text chunk in which our writer states the unit.
+pub(crate) const UNIT_KEYWORD: &str = "Temperature unit";
+/// The keyword of the chunk that gives the level of a pixel without a value.
+pub(crate) const NO_DATA_KEYWORD: &str = "No data";
+
+/// A PNG's description, its samples, big-endian, and the level that stands for no value.
+pub(super) fn decode_png(bytes: &[u8]) -> Result<(Info, Vec<u8>, Option<f32>), Fault> {
+    let damaged = Fault::damaged("the PNG");
+    let mut decoder = png::Decoder::new(Cursor::new(bytes));
+    decoder.set_transformations(png::Transformations::EXPAND);
+    let mut reader = decoder.read_info().map_err(&damaged)?;
+    let header = reader.info();
+    let sample = if header.bit_depth == png::BitDepth::Sixteen { Sample::U16 } else { Sample::U8 };
+    let mut info = Info::new(Format::Png, header.width as usize, header.height as usize, sample)?;
+    let text =
+        |keyword| header.uncompressed_latin1_text.iter().find(|chunk| chunk.keyword == keyword);
+    info.unit = text(UNIT_KEYWORD).and_then(|chunk| chunk.text.parse().ok());
+    let no_data = text(NO_DATA_KEYWORD).and_then(|chunk| chunk.text.parse().ok());
+    let mut samples = vec![0; reader.output_buffer_size().unwrap_or(0)];
+    reader.next_frame(&mut samples).map_err(&damaged)?;
+    Ok((info, samples, no_data))
+}
+
+pub(super) fn open_png(bytes: &[u8]) -> Result<Opened, Fault> {
+    let (info, samples, no_data) = decode_png(bytes)?;
+    let mut values = grey_levels(&info, Order::Big, &samples);
+    if let Some(level) = no_data {
+        values.iter_mut().filter(|value| **value == level).for_each(|value| *value = f32::NAN);
+    }
+    single(info, values)
+}
+
+pub(super) fn open(bytes: &[u8], format: Format) -> Result<Opened, Fault> {
+    let damaged = Fault::damaged("the picture");
+    let reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
+    let decoder = reader.into_decoder().map_err(&damaged)?;
+    let ((width, height), colour) = (decoder.dimensions(), decoder.color_type());
+    let wide = colour.bytes_per_pixel() > colour.channel_count();
+    let sample = if wide { Sample::U16 } else { Sample::U8 };
+    let mut info = Info::new(format, width as usize, height as usize, sample)?;
+    let mut samples = vec![0; decoder.total_bytes() as usize];
+    decoder.read_image(&mut samples).map_err(&damaged)?;
+    let mut values = grey_levels(&info, Order::NATIVE, &samples);
+    if format == Format::Pnm {
+        // The decoder stretches a 12-bit camera's counts to fill 16 bits.
+        let top = PnmDecoder::new(bytes).map_err(&damaged)?.header().maximal_sample() as f32;
+        let full = if wide { 65535.0 } else { 255.0 };
+        values.iter_mut().for_each(|value| *value = (*value * (top / full)).round());
+        info.range = Span::new(0.0, top).ok();
+    }
+    single(info, values)
+}
+
+fn grey_levels(info: &Info, order: Order, samples: &[u8]) -> Vec<f32> {
+    let mut values = Vec::new();
+    info.sample.decode(order, samples, &mut values);
+    let channels = (values.len() / info.pixels()).max(1);
+    luminance(values, channels, info.sample)
+}
+
+fn single(info: Info, values: Vec<f32>) -> Result<Opened, Fault> {
+    let frame = frame_of(info.dim(), values)?;
+    Ok(Opened::new(info, Some(frame)))
+}

@@ -1,0 +1,99 @@
+//! Frames with no header, whose size and type the options give.
+
+use std::io::{self, Read};
+
+use meltpool_core::{Frame, Intensity};
+
+use super::flat::{Flat, Layout};
+use super::{Opened, Source};
+use crate::error::{Fault, refuse};
+use crate::input::{Input, Log};
+use crate::sample::Order;
+use crate::{Format, Info, OpenOptions};
+
+fn describe(options: &OpenOptions) -> Result<(Info, Layout), Fault> {
+    let (Some([width, height]), Some(sample)) = (options.raw_size, options.raw_type) else {
+        refuse!(
+            "raw frames do not say their size and type; give both, as in --raw-size 640x480 --raw-type u16"
+        );
+    };
+    let info = Info::new(Format::Raw, width, height, sample)?;
+    let order = if options.raw_big_endian { Order::Big } else { Order::Little };
+    let layout = Layout::plain(&info, order, 1);
+    Ok((info, layout))
+}
+
+fn report_end(log: &Log, frames: usize, spare: u64) -> Result<(), Fault> {
+    if frames == 0 {
+        refuse!(
+            "it ends after {spare} bytes, less than one frame; check --raw-size and --raw-type"
+        );
+    } else if spare > 0 {
+        log.warn(format_args!(
+            "{spare} bytes are left after {frames} whole frames: it is cut short, or --raw-size or --raw-type is wrong"
+        ));
+    }
+    Ok(())
+}
+
+pub(super) fn file(input: Input, options: &OpenOptions, log: &Log) -> Result<Opened, Fault> {
+    let (mut info, layout) = describe(options)?;
+    let flat = Flat::new(input, 0, layout);
+    let (frames, spare) = flat.room();
+    report_end(log, frames, spare)?;
+    info.frames = Some(frames);
+    Ok(Opened::new(info, flat))
+}
+
+/// `connect` may block until a writer comes, so it is called once the options are known good.
+pub(crate) fn stream<R: Read + Send + 'static>(
+    connect: impl FnOnce() -> io::Result<R>,
+    options: &OpenOptions,
+    log: &Log,
+) -> Result<Opened, Fault> {
+    let (mut info, layout) = describe(options)?;
+    info.frames = None;
+    Ok(Opened::new(info, RawStream { stream: Stream::new(connect()?, layout), log: log.clone() }))
+}
+
+/// Frames from a reader that cannot seek. It never reads beyond the frame asked for.
+pub(super) struct Stream<R> {
+    reader: R,
+    layout: Layout,
+    buffer: Vec<u8>,
+    /// How many whole frames have arrived.
+    pub(super) arrived: usize,
+}
+
+impl<R: Read> Stream<R> {
+    pub(super) fn new(reader: R, layout: Layout) -> Self {
+        Self { reader, buffer: Vec::with_capacity(layout.bytes), layout, arrived: 0 }
+    }
+
+    pub(super) fn frame(&mut self, index: usize) -> Result<Option<Frame<Intensity>>, Fault> {
+        while self.arrived <= index {
+            self.buffer.clear();
+            self.reader.by_ref().take(self.layout.bytes as u64).read_to_end(&mut self.buffer)?;
+            if self.buffer.len() < self.layout.bytes {
+                return Ok(None);
+            }
+            self.arrived += 1;
+        }
+        self.layout.frame(&self.buffer).map(Some)
+    }
+}
+
+struct RawStream<R> {
+    stream: Stream<R>,
+    log: Log,
+}
+
+impl<R: Read + Send> Source for RawStream<R> {
+    fn frame(&mut self, index: usize) -> Result<Option<Frame<Intensity>>, Fault> {
+        let frame = self.stream.frame(index)?;
+        if frame.is_none() {
+            report_end(&self.log, self.stream.arrived, self.stream.buffer.len() as u64)?;
+        }
+        Ok(frame)
+    }
+}

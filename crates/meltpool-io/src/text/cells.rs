@@ -1,0 +1,70 @@
+//! Lines, and the cells of one line.
+
+use super::number::is_number;
+
+/// In order of precedence: commas and spaces may also stand inside numbers.
+pub(super) const SEPARATORS: [u8; 5] = *b";\t|, ";
+
+/// Each line that holds more than separators, with its number from 1.
+pub(super) fn lines(text: &str) -> Vec<(usize, &str)> {
+    let bytes = text.as_bytes();
+    let (mut lines, mut start, mut number) = (Vec::new(), 0, 1);
+    for end in memchr::memchr2_iter(b'\n', b'\r', bytes).chain([bytes.len()]) {
+        let line = &text[start..end];
+        if line.bytes().any(|byte| !SEPARATORS.contains(&byte) && byte != b'"') {
+            lines.push((number, line));
+        }
+        number += usize::from(!bytes[end..].starts_with(b"\r\n"));
+        start = end + 1;
+    }
+    lines
+}
+
+/// The first cell of `line`, trimmed and unquoted, and what follows its separator, if it has one.
+pub(super) fn split_first(line: &str, separator: u8) -> (&str, Option<&str>) {
+    // Any run of spaces is one separator.
+    let line = line.trim_start_matches(' ');
+    let quoted =
+        line.strip_prefix('"').and_then(|rest| rest.find('"')).map_or(0, |close| close + 2);
+    let (cell, rest) = match memchr::memchr(separator, &line.as_bytes()[quoted..]) {
+        Some(end) => (&line[..quoted + end], Some(&line[quoted + end + 1..])),
+        None => (line, None),
+    };
+    (cell.trim().trim_matches('"').trim(), rest)
+}
+
+pub(super) fn cells(line: &str, separator: u8) -> impl Iterator<Item = &str> {
+    let mut rest = Some(line);
+    std::iter::from_fn(move || {
+        let (cell, next) = split_first(rest?, separator);
+        rest = next;
+        Some(cell)
+    })
+}
+
+/// How many of the line's cells are numbers, if most are; otherwise none.
+pub(super) fn numbers_in(line: &str, separator: u8) -> usize {
+    let (mut numbers, mut words) = (0, 0);
+    for cell in cells(line, separator).filter(|cell| !cell.is_empty()) {
+        *(if is_number(cell) { &mut numbers } else { &mut words }) += 1;
+    }
+    if numbers > words { numbers } else { 0 }
+}
+
+/// The separator that makes `line` a row of two numbers or more.
+pub(super) fn separator_of(line: &str) -> Option<u8> {
+    let mut present =
+        SEPARATORS.into_iter().filter(|separator| line.as_bytes().contains(separator));
+    let first = present.find(|&separator| numbers_in(line, separator) > 1)?;
+    // In `1,5 2,5 3,5` the commas part nothing.
+    Some(
+        if first == b','
+            && !cells(line, b',').all(|cell| !cell.contains(' ') || is_number(cell))
+            && cells(line, b' ').all(|cell| cell.is_empty() || is_number(cell))
+        {
+            b' '
+        } else {
+            first
+        },
+    )
+}

@@ -1,0 +1,133 @@
+//! One number, with either decimal mark and perhaps with its thousands grouped.
+
+use crate::Decimal;
+
+impl Decimal {
+    pub(super) fn byte(self) -> u8 {
+        match self {
+            Self::Point => b'.',
+            Self::Comma => b',',
+        }
+    }
+
+    /// The value of a trimmed cell. The usual words for a missing value give NaN.
+    pub(super) fn parse(self, cell: &str) -> Option<f64> {
+        const MISSING: [&str; 7] = ["na", "n/a", "#n/a", "null", "none", "-nan(ind)", "-"];
+        if let Some((value, _)) =
+            self.parse_plain(cell.as_bytes()).filter(|plain| plain.1 == cell.len())
+        {
+            return Some(value);
+        }
+        if MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word)) {
+            return Some(f64::NAN);
+        }
+        let cell = cell.replace('−', "-");
+        let (whole, fraction) = match cell.split_once(char::from(self.byte())) {
+            Some((whole, fraction)) => (whole, Some(fraction)),
+            None => (cell.as_str(), None),
+        };
+        let mut groups = whole.split(['.', ',', '\'', '’', ' ', '\u{a0}', '\u{202f}']);
+        let mut plain = groups.next()?.to_owned();
+        let lead = plain.trim_start_matches(['-', '+']);
+        let may_group = (1..=3).contains(&lead.len()) && !lead.starts_with('0');
+        for group in groups {
+            if !may_group || group.len() != 3 || !group.bytes().all(|byte| byte.is_ascii_digit()) {
+                return None;
+            }
+            plain.push_str(group);
+        }
+        plain.extend(fraction.into_iter().flat_map(|fraction| [".", fraction]));
+        plain.parse().ok()
+    }
+
+    /// The value and the length of a short number such as `-12.5` at the start of `bytes`.
+    /// Nearly every cell of a camera's export is one.
+    #[inline(always)]
+    pub(super) fn parse_plain(self, bytes: &[u8]) -> Option<(f64, usize)> {
+        const TENS: [f64; 16] =
+            [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+        let negative = bytes.first() == Some(&b'-');
+        let mut digits = 0_i64;
+        let mut read_digits = |from: usize| {
+            let mut at = from;
+            while let Some(digit @ 0..=9) = bytes.get(at).map(|byte| byte.wrapping_sub(b'0')) {
+                digits = digits.wrapping_mul(10).wrapping_add(digit.into());
+                at += 1;
+            }
+            at - from
+        };
+        let whole = read_digits(negative.into());
+        let mut end = usize::from(negative) + whole;
+        let mut places = 0;
+        if bytes.get(end) == Some(&self.byte()) {
+            places = read_digits(end + 1);
+            end += 1 + places;
+        }
+        // Up to 15 digits, both numbers are exact and so their quotient is correctly rounded.
+        if !(1..=15).contains(&(whole + places)) {
+            return None;
+        }
+        let value = digits as f64 / TENS[places];
+        Some((if negative { -value } else { value }, end))
+    }
+
+    /// The mark that `cells` use. The error is a cell such as `1,475` that nothing settles.
+    pub(super) fn infer<'a>(
+        cells: impl Iterator<Item = &'a str>,
+        separator: u8,
+    ) -> Result<Self, &'a str> {
+        let (mut comma, mut point) = (None, false);
+        for cell in cells.filter(|cell| cell.contains(['.', ','])) {
+            match (Self::Point.parse(cell), Self::Comma.parse(cell)) {
+                (Some(_), None) => return Ok(Self::Point),
+                (None, Some(_)) => return Ok(Self::Comma),
+                (Some(_), Some(_)) if cell.contains(',') => comma = Some(cell),
+                (Some(_), Some(_)) => point = true,
+                (None, None) => {}
+            }
+        }
+        match comma {
+            None => Ok(Self::Point),
+            // Semicolons separate cells because commas are taken.
+            Some(_) if separator == b';' && !point => Ok(Self::Comma),
+            Some(cell) => Err(cell),
+        }
+    }
+}
+
+pub(super) fn is_number(cell: &str) -> bool {
+    Decimal::Point.parse(cell).or_else(|| Decimal::Comma.parse(cell)).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_read_as_people_write_them() {
+        for (cell, mark, value) in [
+            ("-12.5", Decimal::Point, Some(-12.5)),
+            ("−12,5", Decimal::Comma, Some(-12.5)),
+            ("1,00E+18", Decimal::Comma, Some(1e18)),
+            ("1,636.5", Decimal::Point, Some(1636.5)),
+            ("1.636,5", Decimal::Comma, Some(1636.5)),
+            ("1\u{a0}636", Decimal::Comma, Some(1636.0)),
+            ("0.12345678901234567", Decimal::Point, Some(0.123_456_789_012_345_66)),
+            ("0,125", Decimal::Point, None),
+            ("24.5", Decimal::Comma, None),
+            ("1.2.3", Decimal::Point, None),
+            (".", Decimal::Point, None),
+        ] {
+            assert_eq!(mark.parse(cell), value, "{cell}");
+        }
+    }
+
+    #[test]
+    fn the_mark_is_guessed_only_on_evidence() {
+        let infer = |cells: &'static str, separator| Decimal::infer(cells.split(' '), separator);
+        assert_eq!(infer("34,701 34,32", b'\t'), Ok(Decimal::Comma));
+        assert_eq!(infer("1,475 998.5", b'\t'), Ok(Decimal::Point));
+        assert_eq!(infer("34,701", b';'), Ok(Decimal::Comma));
+        assert_eq!(infer("1,475 998", b'\t'), Err("1,475"));
+    }
+}

@@ -1,0 +1,7 @@
+//! The crate from outside, on files that the tests write themselves and on real ones.
+
+mod folders;
+mod outputs;
+mod reading;
+mod tables;
+mod text;

@@ -1,0 +1,166 @@
+//! Finds laser dots in an image, to a fraction of a pixel.
+
+use meltpool_core::nalgebra::{Matrix2, Point2, Vector2};
+use meltpool_core::ndarray::{Array2, ArrayView2, s};
+use meltpool_core::{Frame, Intensity};
+use meltpool_geometry::median;
+
+/// Noise is measured in squares of this many pixels, since it grows with the glare.
+const TILE: usize = 32;
+/// A dot stands this many deviations above the noise.
+const CLEARANCE: f32 = 6.0;
+/// Only so many of the brightest peaks are kept: twice the largest laser's beams.
+const MOST: usize = 5203;
+
+#[derive(Clone, Copy)]
+struct Spot {
+    centre: Point2<f64>,
+    /// The light above the background.
+    flux: f64,
+    /// The second moments of that light.
+    spread: Matrix2<f64>,
+}
+
+/// The `(column, row)` of each bright dot about `dot_width_px` across at half its height.
+///
+/// Smooth glare is ignored, two dots that touch are parted, and a dot broken in two is joined.
+/// Dots cut by the image's edge are left out.
+pub fn detect(image: &Frame<Intensity>, dot_width_px: f64) -> Vec<Point2<f64>> {
+    let sigma = if dot_width_px > 1.0 { dot_width_px.min(100.0) } else { 1.0 } / 2.355;
+    let reach = (2.5 * sigma).ceil() as usize;
+    if image.width().min(image.height()) <= 2 * reach + 2 {
+        return Vec::new();
+    }
+    let pixels = image.pixels();
+    // The difference of two blurs passes things of a dot's size, and cancels any even slope.
+    let mut response = blur(pixels, 0.85 * sigma);
+    response -= &blur(pixels, 1.7 * sigma);
+    let mut peaks = peaks(&response, reach);
+    peaks.sort_unstable_by(|a, b| b.1.total_cmp(&a.1));
+    peaks.truncate(MOST);
+    // Without noise to go by, the ripples of rounding would pass for dots.
+    let faintest = peaks.get(peaks.len().min(20) / 2).map_or(0.0, |peak| 0.05 * peak.1);
+    let bright = peaks.iter().filter(|peak| peak.1 > faintest);
+    mend(bright.filter_map(|peak| Spot::at(pixels, &response, peak.0, reach)).collect(), sigma)
+}
+
+/// A Gaussian blur that repeats the edge pixels.
+fn blur(pixels: ArrayView2<'_, f32>, sigma: f64) -> Array2<f32> {
+    let ((rows, columns), reach) = (pixels.dim(), (2.7 * sigma).ceil() as usize);
+    let bell = |i: usize| (-0.5 * (i as f64 / sigma).powi(2)).exp();
+    let total = 2.0 * (0..=reach).map(bell).sum::<f64>() - 1.0;
+    let weight = |i: usize| (bell(i) / if i == 0 { 2.0 * total } else { total }) as f32;
+    let weights: Vec<_> = (0..=reach).map(weight).collect();
+    let add = |sums: &mut [f32], weight: f32, a: &[f32], b: &[f32]| {
+        sums.iter_mut().zip(a.iter().zip(b)).for_each(|(sum, (a, b))| *sum += weight * (a + b));
+    };
+    let source = pixels.to_slice().expect("a frame is contiguous");
+    let line = |row: usize| &source[row.min(rows - 1) * columns..][..columns];
+    let (mut out, mut padded) = (vec![0.0; source.len()], vec![0.0; columns + 2 * reach]);
+    for (row, out) in out.chunks_exact_mut(columns).enumerate() {
+        padded.fill(0.0);
+        for (i, &weight) in weights.iter().enumerate() {
+            add(&mut padded[reach..], weight, line(row.saturating_sub(i)), line(row + i));
+        }
+        let (first, last) = (padded[reach], padded[reach + columns - 1]);
+        padded[..reach].fill(first);
+        padded[reach + columns..].fill(last);
+        for (i, &weight) in weights.iter().enumerate() {
+            add(out, weight, &padded[reach - i..], &padded[reach + i..]);
+        }
+    }
+    Array2::from_shape_vec((rows, columns), out).expect("one value per pixel")
+}
+
+/// The row, column and height of each local maximum that stands clear of the noise.
+fn peaks(response: &Array2<f32>, margin: usize) -> Vec<([usize; 2], f32)> {
+    let (rows, columns) = response.dim();
+    let mut peaks = Vec::new();
+    for top in (margin..rows - margin).step_by(TILE) {
+        for left in (margin..columns - margin).step_by(TILE) {
+            let (bottom, right) =
+                ((top + TILE).min(rows - margin), (left + TILE).min(columns - margin));
+            let tile = response.slice(s![top..bottom, left..right]);
+            // Dots may fill most of a tile, so the noise is read from its quietest quarter. A
+            // quarter of normal noise lies within 0.32 deviations.
+            let around =
+                s![bottom.saturating_sub(TILE)..bottom;3, right.saturating_sub(TILE)..right;3];
+            let mut sizes: Vec<_> = response.slice(around).iter().map(|v| v.abs()).collect();
+            let quarter = sizes.len() / 4;
+            let least = CLEARANCE / 0.32 * *sizes.select_nth_unstable_by(quarter, f32::total_cmp).1;
+            for (row, line) in (top..).zip(tile.rows()) {
+                let line = line.to_slice().expect("rows are contiguous");
+                for (column, &value) in (left..).zip(line).filter(|(_, value)| **value > least) {
+                    let at = |i: usize| response[[row + i / 3 - 1, column + i % 3 - 1]];
+                    // Of equal neighbours, the first counts.
+                    if (0..4).all(|i| value > at(i) && value >= at(8 - i)) {
+                        peaks.push(([row, column], value));
+                    }
+                }
+            }
+        }
+    }
+    peaks
+}
+
+impl Spot {
+    fn at(
+        pixels: ArrayView2<'_, f32>,
+        response: &Array2<f32>,
+        [row, column]: [usize; 2],
+        reach: usize,
+    ) -> Option<Self> {
+        let at = |i: usize, j: usize| f64::from(response[[row + i - 1, column + j - 1]]);
+        let slope = Vector2::new(at(1, 2) - at(1, 0), at(2, 1) - at(0, 1)) / 2.0;
+        let bend =
+            Vector2::new(at(1, 2) + at(1, 0), at(2, 1) + at(0, 1)).add_scalar(-2.0 * at(1, 1));
+        let offset = -slope.component_div(&bend);
+
+        let window = pixels.slice(s![row - reach..=row + reach, column - reach..=column + reach]);
+        let on_rim =
+            |&((i, j), _): &((usize, usize), &f32)| i % (2 * reach) == 0 || j % (2 * reach) == 0;
+        let background = median(window.indexed_iter().filter(on_rim).map(|(_, &v)| f64::from(v)))?;
+        let (mut flux, mut spread) = (0.0, Matrix2::zeros());
+        for ((i, j), &value) in window.indexed_iter() {
+            let arm = Vector2::new(j as f64, i as f64).add_scalar(-(reach as f64)) - offset;
+            let light = f64::from(value) - background;
+            flux += light;
+            spread += arm * arm.transpose() * light;
+        }
+        let centre = Point2::new(column as f64, row as f64) + offset;
+        (flux > 0.0 && offset.norm() < 1.0).then(|| Self { centre, flux, spread: spread / flux })
+    }
+}
+
+/// Joins the halves of broken dots and parts merged ones, by comparison with the usual dot.
+fn mend(mut spots: Vec<Spot>, sigma: f64) -> Vec<Point2<f64>> {
+    let usual = |of: &dyn Fn(&Spot) -> f64| median(spots.iter().map(of)).unwrap_or(0.0);
+    let (flux, spread) =
+        (usual(&|s| s.flux), Matrix2::from_fn(|i, j| usual(&|s| s.spread[(i, j)])));
+    let mut dots = Vec::with_capacity(spots.len());
+    while let Some(spot) = spots.pop() {
+        let other_half = |other: &Spot| {
+            (other.centre - spot.centre).norm_squared() < (4.5 * sigma).powi(2)
+                && other.flux + spot.flux < 1.5 * flux
+        };
+        if let Some(other) = spots.iter().position(other_half).map(|at| spots.remove(at)) {
+            dots.push(spot.centre.lerp(&other.centre, other.flux / (other.flux + spot.flux)));
+            continue;
+        }
+        // Two equal dots at ±d add d² to the spread along their line, and nothing across it.
+        let excess = (spot.spread - spread).symmetric_eigen();
+        let (along, stretch) = excess.eigenvalues.argmax();
+        let stretch = stretch - excess.eigenvalues.min();
+        let alone = || {
+            let near = |dot: &Point2<f64>| (dot - spot.centre).norm() < 5.0 * sigma;
+            !dots.iter().chain(spots.iter().map(|other| &other.centre)).any(near)
+        };
+        if spot.flux > 1.4 * flux && stretch > 0.35 * sigma * sigma && alone() {
+            let half = excess.eigenvectors.column(along) * stretch.sqrt();
+            dots.extend([spot.centre - half, spot.centre + half]);
+        } else {
+            dots.push(spot.centre);
+        }
+    }
+    dots
+}

@@ -1,0 +1,148 @@
+//! The default method: match dots to beams, and fit a surface to where the dots are and to which
+//! beams are lit.
+
+mod fit;
+mod margin;
+mod matching;
+mod outline;
+mod polynomial;
+mod posterior;
+mod sighting;
+
+use meltpool_core::nalgebra::{Point2, Point3, Vector2};
+use meltpool_core::{PointMapper, StageError};
+
+use self::fit::{Fit, Judged};
+use self::polynomial::Polynomial;
+use crate::lattice::{self, LEAST_SHARE};
+use crate::{Dimensions, Error, Mesh, Reflection, Relief, Rig, Shape};
+
+/// A pool measured by [`refine`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Refinement {
+    /// Height, radius, widths and boundary.
+    pub shape: Shape,
+    /// Each figure's 95 % interval reaches this far to either side of it, in millimetres.
+    pub margins: Dimensions,
+    /// The root mean square distance of the matched dots from where the surface puts them.
+    pub residual_mm: f64,
+    /// The matched dots and where each came from, row after row.
+    pub reflections: Vec<Reflection>,
+    /// Dots that belong to no beam.
+    pub stray_dots: usize,
+    /// Beams that land on the pool and have no dot.
+    pub missing_dots: usize,
+    /// Whether the pool reaches past the outermost beams along x and along y. That width then
+    /// rests on the surface going on as it began.
+    pub overfills: [bool; 2],
+    surface: Polynomial,
+}
+
+impl Refinement {
+    /// The surface as triangles.
+    pub fn mesh(&self) -> Mesh {
+        Mesh::new(self, &self.shape)
+    }
+}
+
+/// The fitted surface. It means nothing far outside the boundary.
+impl Relief for Refinement {
+    fn height(&self, at: Point2<f64>) -> f64 {
+        self.surface.height(at)
+    }
+}
+
+/// Measures a convex pool from one frame's dots, given as `(y, z)` in millimetres in any order.
+///
+/// Some dots may be missing and some false. Dots that no smooth convex pool explains are an error.
+pub fn refine(rig: &Rig, dots: &[Point2<f64>]) -> Result<Refinement, Error> {
+    let no_fit = || Error::Unexplained("no smooth surface reflects the beams onto them".into());
+    let mut fit = Fit::new(rig, dots, &lattice::number(rig, dots)?).ok_or_else(no_fit)?;
+    fit.settle().ok_or_else(no_fit)?;
+    let (best, rivals) = place(fit).ok_or_else(no_fit)?;
+    let Judged { fit, level, .. } = &best;
+
+    let squares = |sum, sighting: sighting::Sighting| sum + sighting.residual.norm_squared();
+    let residual_mm = (fit.sightings().fold(0.0, squares) / fit.matches.len() as f64).sqrt();
+    check(&best, residual_mm)?;
+    let shape = Shape::of(&fit.surface, fit.surface.centre)?;
+    let reflections = (fit.sightings().zip(&fit.matches))
+        .map(|(sighting, m)| Reflection { point: sighting.point, dot: dots[m.dot] })
+        .collect();
+    Ok(Refinement {
+        margins: margin::margins(&best, &shape, &rivals),
+        residual_mm,
+        reflections,
+        stray_dots: dots.len() - fit.matches.len(),
+        missing_dots: level.missing,
+        overfills: overfills(rig, &shape),
+        shape,
+        surface: best.fit.surface,
+    })
+}
+
+/// The classical [`PointMapper`]: the reflection points of [`refine`].
+#[derive(Clone, Debug, Default)]
+pub struct RayMatcher(pub Rig);
+
+impl PointMapper for RayMatcher {
+    fn map(&mut self, dots: &[Point2<f64>]) -> Result<Vec<Point3<f64>>, StageError> {
+        Ok(refine(&self.0, dots)?.reflections.iter().map(|ray| ray.point).collect())
+    }
+}
+
+/// Finds which beams the lattice lies on, by moving it a row or a column while that pays.
+///
+/// The positions fit nearly as well either way. But a wrong choice moves the fitted surface
+/// further than it moves the lit beams, and the outline shows that. Returns the best and the rest.
+fn place(fit: Fit<'_>) -> Option<(Judged<'_>, Vec<Judged<'_>>)> {
+    let (upright, mut here) = (Vector2::new(1, 1), Vector2::zeros());
+    let (mut best, mut rivals, mut tried) = (fit.judge()?, Vec::new(), vec![here]);
+    let steps = [Vector2::y(), -Vector2::y(), Vector2::x(), -Vector2::x()];
+    while let Some(step) = steps.into_iter().find(|step| !tried.contains(&(here + step))) {
+        tried.push(here + step);
+        if let Some(mut other) = best.fit.moved(upright, step).and_then(Fit::judge) {
+            if other.score > best.score {
+                here += step;
+                std::mem::swap(&mut best, &mut other);
+            }
+            rivals.push(other);
+        }
+    }
+    Some((best, rivals))
+}
+
+/// Refuses a fit that does not explain its frame.
+fn check(best: &Judged<'_>, residual_mm: f64) -> Result<(), Error> {
+    let Judged { fit, level, .. } = best;
+    let (matched, dots) = (fit.matches.len(), fit.dots.len());
+    let spacing = matching::spacing(fit.dots, &fit.matches);
+    let cause = if (matched as f64) < LEAST_SHARE * dots as f64 {
+        format!("the best surface reflects beams onto only {matched} of {dots}")
+    } else if residual_mm > 0.2 * spacing {
+        format!(
+            "the best surface misses them by {residual_mm:.2} mm, and they lie {spacing:.2} mm apart"
+        )
+    } else if fit.surface.bulge() <= 0.0 {
+        return Err(Error::Concave);
+    } else if 5 * level.missing > 4 * matched {
+        format!("the best surface has {} more dots than the {matched} seen", level.missing)
+    } else if 10 * level.outside > matched {
+        format!("{} of them come from outside the best surface's boundary", level.outside)
+    } else {
+        return Ok(());
+    };
+    Err(Error::Unexplained(cause))
+}
+
+fn overfills(rig: &Rig, shape: &Shape) -> [bool; 2] {
+    let [left, right, lower, upper] = shape.boundary.extremes();
+    let (beams, columns) = (rig.beams(), rig.grid().y as usize);
+    let (first, last) = (beams[columns - 1].landing, beams[beams.len() - 1].landing);
+    // The outermost columns land on two straight lines, which spread away from the laser.
+    let half_span = |x: f64| first.y + (last.y - first.y) * (x - first.x) / (last.x - first.x);
+    [
+        left.x < first.x || right.x > last.x,
+        -lower.y > half_span(lower.x) || upper.y > half_span(upper.x),
+    ]
+}

@@ -1,0 +1,201 @@
+//! The surface's level, from which beams are lit and which are dark.
+//!
+//! A beam is lit when it lands where the surface is above the plate, so each beam switches on at
+//! one level. A dark beam inside the pool is merely unlikely, since dots go missing, and so is a
+//! lit one outside it, since a false dot can fall where its dot would be.
+
+use meltpool_core::nalgebra::Vector2;
+
+use super::matching::{Match, neighbourhood};
+use super::polynomial::MOST_TERMS;
+use super::posterior::Posterior;
+use crate::{Relief, Rig};
+
+/// Shares of dots that may be missing, each with its prior probability.
+const LOSSES: [(f64, f64); 4] = [(0.003, 0.4), (0.04, 0.2), (0.14, 0.3), (0.35, 0.1)];
+/// How far the true edge may stray from the fitted one, in beam pitches, likewise.
+const ROUGHNESS: [(f64, f64); 3] = [(0.005, 0.85), (0.05, 0.12), (0.25, 0.03)];
+/// Levels tried for each roughness.
+const LEVELS: usize = 24;
+
+/// One beam near the pool.
+struct Witness {
+    /// The rise at which it lands on the pool's edge.
+    switch: f64,
+    /// How much likelier its dot is to be true than false, or `None` if it is dark.
+    odds: Option<f64>,
+    /// The rise that moves the edge there by one beam pitch.
+    per_pitch: f64,
+    /// What the dots leave open about `switch`.
+    variance: f64,
+}
+
+/// The beams in and round the pool, in the order in which a rising level lights them.
+pub(super) struct Outline {
+    witnesses: Vec<Witness>,
+    /// 1 for a convex pool. A concave one, −1, grows as its level falls.
+    sign: f64,
+}
+
+/// What is known of the level.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Level {
+    /// The expected rise.
+    pub(super) rise: f64,
+    /// Its variance.
+    pub(super) variance: f64,
+    /// The root mean square roughness of the edge, in millimetres.
+    pub(super) roughness: f64,
+    /// The log probability of the positions and the outline together.
+    pub(super) evidence: f64,
+    /// Dark beams inside the pool.
+    pub(super) missing: usize,
+    /// Lit beams clearly outside it.
+    pub(super) outside: usize,
+}
+
+/// The rise at which all but a stray few of the matched beams are lit: enough for a first guess.
+pub(super) fn rough_rise(rig: &Rig, matches: &[Match], posterior: &Posterior) -> f64 {
+    let sign = posterior.surface.bulge().signum();
+    let switch = |m: &Match| {
+        let at = rig.beams()[m.beam].landing;
+        -sign * posterior.surface.height(at) / posterior.lift.height(at).max(0.1)
+    };
+    let mut switches: Vec<_> = matches.iter().map(switch).collect();
+    sign * *switches.select_nth_unstable_by(2, |a, b| b.total_cmp(a)).1
+}
+
+impl Outline {
+    /// `posterior` must already be near its level.
+    pub(super) fn new(rig: &Rig, matches: &[Match], posterior: &Posterior) -> Self {
+        let Posterior { surface, lift, .. } = posterior;
+        let (sign, pitch) = (surface.bulge().signum(), rig.pitch_mm().y);
+        let mut row = [0.0; MOST_TERMS];
+        let mut witnesses = Vec::new();
+        for (beam, matched) in neighbourhood(rig, matches, surface) {
+            let (beam, odds) = (&rig.beams()[beam], matched.map(|m| m.odds));
+            let (jet, gain) = (surface.jet(beam.landing), lift.height(beam.landing).max(0.1));
+            let (switch, per_pitch) = (-sign * jet.height / gain, jet.slope.norm() * pitch / gain);
+            let near_or_inside = switch < per_pitch;
+            let hidden = || !rig.reflect(beam, surface).is_some_and(|ray| rig.shows(ray.dot));
+            if odds.is_none() && near_or_inside && hidden() {
+                continue;
+            }
+            let mut variance = 0.0;
+            if switch.abs() < per_pitch {
+                surface.sensitivity(beam.landing, 1.0 / gain, Vector2::zeros(), &mut row);
+                variance = posterior.covary(&row, &row);
+            }
+            witnesses.push(Witness { switch, odds, per_pitch, variance });
+        }
+        witnesses.sort_unstable_by(|a, b| a.switch.total_cmp(&b.switch));
+        Self { witnesses, sign }
+    }
+
+    /// The span of rises that a perfectly sharp edge would allow.
+    fn plausible(&self) -> (f64, f64) {
+        let logs = LOSSES.map(|(loss, _)| (loss.ln(), (1.0 - loss).ln()));
+        let mut scores = LOSSES.map(|(_, prior)| prior.ln());
+        let add = |witness: &Witness| {
+            let odds = witness.odds.map(f64::ln);
+            for (score, (lost, kept)) in scores.iter_mut().zip(logs) {
+                *score += odds.map_or(lost, |odds| odds + kept);
+            }
+            scores.into_iter().fold(f64::MIN, f64::max)
+        };
+        let scores: Vec<_> = self.witnesses.iter().map(add).collect();
+        let enough = scores.iter().copied().fold(f64::MIN, f64::max) - 6.0;
+        let first = scores.iter().position(|&score| score >= enough).unwrap_or(0);
+        let last = scores.iter().rposition(|&score| score >= enough).unwrap_or(0);
+        let (low, high) = (&self.witnesses[first], &self.witnesses[last]);
+        // Where the pool overfills the beams, no dark one may be left to bound it.
+        let next = self.witnesses.get(last + 1);
+        (low.switch, next.map_or(high.switch + 4.0 * high.per_pitch, |next| next.switch))
+    }
+
+    /// Sums over levels, roughnesses and losses.
+    pub(super) fn level(&self, rig: &Rig, posterior: &Posterior) -> Level {
+        let (low, high) = self.plausible();
+        let nearest = self.witnesses.partition_point(|w| w.switch < low);
+        let edge =
+            &self.witnesses[nearest.saturating_sub(4)..self.witnesses.len().min(nearest + 5)];
+        let lit = self.witnesses.iter().filter(|w| w.odds.is_some()).count() as f64;
+        let mut samples = Vec::with_capacity(ROUGHNESS.len() * LEVELS);
+        for (roughness, prior) in ROUGHNESS {
+            let blur = |w: &Witness| w.variance + (roughness * w.per_pitch).powi(2) + 1e-14;
+            let margin = 2.0 * (edge.iter().map(blur).sum::<f64>() / edge.len() as f64).sqrt();
+            let step = (high - low + 2.0 * margin) / LEVELS as f64;
+            let rises = std::array::from_fn(|i| low - margin + (i as f64 + 0.5) * step);
+            for (rise, chance) in rises.into_iter().zip(self.chances(&rises, blur, lit)) {
+                let evidence = chance + (prior * step).ln() + posterior.evidence(self.sign * rise);
+                samples.push((evidence, rise, roughness * rig.pitch_mm().y));
+            }
+        }
+        let top = samples.iter().map(|sample| sample.0).fold(f64::MIN, f64::max);
+        samples.iter_mut().for_each(|sample| sample.0 = (sample.0 - top).exp());
+        let total: f64 = samples.iter().map(|sample| sample.0).sum();
+        let mean = |of: &dyn Fn(f64, f64) -> f64| {
+            samples.iter().map(|&(weight, rise, rough)| weight * of(rise, rough)).sum::<f64>()
+                / total
+        };
+        let rise = mean(&|rise, _| rise);
+        let count =
+            |test: &dyn Fn(&Witness) -> bool| self.witnesses.iter().filter(|w| test(w)).count();
+        Level {
+            rise: self.sign * rise,
+            variance: mean(&|other, _| (other - rise).powi(2)),
+            roughness: mean(&|_, roughness| roughness * roughness).sqrt(),
+            evidence: top + total.ln(),
+            missing: count(&|w| w.odds.is_none() && w.switch < rise),
+            outside: count(&|w| w.odds.is_some() && w.switch > rise + 0.5 * w.per_pitch),
+        }
+    }
+
+    /// The log probability of the outline at each of `rises`, which are in order.
+    fn chances(
+        &self,
+        rises: &[f64; LEVELS],
+        blur: impl Fn(&Witness) -> f64,
+        lit: f64,
+    ) -> [f64; LEVELS] {
+        let mut of_lit = [1.0; LEVELS];
+        let mut of_dark = [[1.0; LEVELS]; LOSSES.len()];
+        // Beams far from the edge give the same factor at every level.
+        let (mut surely_missing, mut surely_false) = (0.0, 0.0);
+        for witness in &self.witnesses {
+            let variance = blur(witness);
+            let reach = 8.0 * variance.sqrt();
+            if witness.switch < rises[0] - reach {
+                surely_missing += f64::from(witness.odds.is_none());
+            } else if witness.switch > rises[LEVELS - 1] + reach {
+                surely_false -= witness.odds.map_or(0.0, f64::ln);
+            } else {
+                let inside = rises.map(|rise| soft_step(rise - witness.switch, variance));
+                let weigh = |chances: &mut [f64; LEVELS], without: f64, within: f64| {
+                    for (chance, inside) in chances.iter_mut().zip(inside) {
+                        *chance *= without + (within - without) * inside;
+                    }
+                };
+                match witness.odds {
+                    Some(odds) => weigh(&mut of_lit, 1.0 / odds, 1.0),
+                    None => of_dark.iter_mut().zip(LOSSES).for_each(|(c, l)| weigh(c, 1.0, l.0)),
+                }
+            }
+        }
+        let logs = LOSSES
+            .map(|(loss, prior)| prior.ln() + lit * (1.0 - loss).ln() + surely_missing * loss.ln());
+        let top = logs.into_iter().fold(f64::MIN, f64::max);
+        let weights = logs.map(|log| (log - top).exp());
+        std::array::from_fn(|level| {
+            let dark: f64 = weights.iter().zip(&of_dark).map(|(w, dark)| w * dark[level]).sum();
+            (dark * of_lit[level]).max(f64::MIN_POSITIVE).ln() + top + surely_false
+        })
+    }
+}
+
+/// Student's distribution function with four degrees of freedom: like the normal one, but it needs
+/// no exponential and forgives the odd beam far from where it should be.
+fn soft_step(excess: f64, variance: f64) -> f64 {
+    let u = excess / (excess * excess + 3.0 * variance).sqrt();
+    0.5 + u * (0.75 - 0.25 * u * u)
+}

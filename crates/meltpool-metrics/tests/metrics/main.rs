@@ -1,0 +1,3 @@
+//! The metrics against reference values.
+
+mod fusion;

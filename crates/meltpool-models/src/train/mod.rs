@@ -1,0 +1,20 @@
+//! The one training loop, and what it takes and reports.
+//!
+//! Every model's `train` takes a [`Training`] and a [`Progress`] callback, and returns [`Curves`]
+//! beside the model.
+
+mod checkpoint;
+mod optimiser;
+mod outcome;
+mod settings;
+mod split;
+mod ssim;
+#[cfg(test)]
+mod tests;
+mod trainer;
+
+pub use outcome::{CurvePoint, Curves, Outcome, Progress, Score};
+pub use settings::{Budget, Training};
+pub use split::{Block, Split};
+pub(crate) use ssim::{ssim, ssim_map};
+pub(crate) use trainer::{Random, Stage, Task, Trainer};

@@ -1,0 +1,324 @@
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use burn::module::Module;
+use burn::tensor::{Device, Tensor};
+use rand::{Rng, SeedableRng};
+
+use super::checkpoint::{self, StageState};
+use super::optimiser::{Moments, Update};
+use super::{Budget, CurvePoint, Curves, Progress, Training};
+use crate::blueprint::seed_burn;
+use crate::{Error, weights};
+
+/// The share of a stage over which the learning rate rises, and that over which it falls to zero.
+const WARM_UP: f64 = 0.03;
+const COOL_DOWN: f64 = 0.6;
+/// Under a budget in minutes, validation takes no more than this share of the time.
+const VALIDATION_SHARE: f64 = 0.08;
+const CHECKPOINT_EVERY: Duration = Duration::from_secs(3);
+
+/// The source of all of a step's randomness.
+pub(crate) type Random = rand_pcg::Pcg64Mcg;
+
+/// Data and a loss: what a model brings to the loop.
+pub(crate) trait Task {
+    type Network: Module;
+
+    /// The loss of one batch, with its tensors made on `device`.
+    ///
+    /// Draw the batch from `random` alone: a resumed training then repeats an unbroken one.
+    fn loss(&mut self, network: &Self::Network, random: &mut Random, device: &Device) -> Tensor<1>;
+
+    /// The loss on held-out data; lower is better. The network is in inference mode.
+    ///
+    /// With `None` the stage keeps its last weights instead of its best.
+    fn validate(&mut self, network: &Self::Network, device: &Device) -> Option<f32>;
+}
+
+/// One stretch of training, with a learning-rate schedule of its own.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stage {
+    pub(crate) name: &'static str,
+    /// Its part of the budget. The shares of a training's stages add up to 1.
+    pub(crate) share: f64,
+    /// At its peak.
+    pub(crate) learning_rate: f32,
+    pub(crate) weight_decay: f32,
+    /// The largest norm of the whole gradient.
+    pub(crate) clip: f32,
+    /// How many times to validate, at most, after the one before the first step.
+    pub(crate) validations: u32,
+}
+
+impl Default for Stage {
+    fn default() -> Self {
+        Self {
+            name: "training",
+            share: 1.0,
+            learning_rate: 2e-3,
+            weight_decay: 0.01,
+            clip: 1.0,
+            validations: 16,
+        }
+    }
+}
+
+/// Runs the stages of one training.
+pub(crate) struct Trainer<'a> {
+    training: &'a Training,
+    progress: &'a mut dyn FnMut(&Progress),
+    device: Device,
+    finished: Vec<StageState>,
+    /// The checkpoint's stages that have not been reached yet.
+    stored: VecDeque<StageState>,
+    resumed: bool,
+    /// The shares of the finished stages.
+    spent: f64,
+    pub(super) checkpoint_every: Duration,
+}
+
+impl<'a> Trainer<'a> {
+    pub(crate) fn new(
+        training: &'a Training,
+        progress: &'a mut dyn FnMut(&Progress),
+    ) -> Result<Self, Error> {
+        training.check()?;
+        let stored = match &training.checkpoint {
+            Some(path) if training.resume => checkpoint::read(path, training)?,
+            Some(path) => checkpoint::read(path, training).unwrap_or_default(),
+            None if training.resume => {
+                return Err(Error::Invalid("there is no checkpoint to resume; name one".into()));
+            }
+            None => Vec::new(),
+        };
+        Ok(Self {
+            training,
+            progress,
+            device: training.device.open()?,
+            finished: Vec::new(),
+            stored: stored.into(),
+            resumed: false,
+            spent: 0.0,
+            checkpoint_every: CHECKPOINT_EVERY,
+        })
+    }
+
+    /// The device to build networks on.
+    pub(crate) fn device(&self) -> Device {
+        self.device.clone()
+    }
+
+    /// Trains for one stage, and returns the network that validated best, ready for inference.
+    /// That is `network` itself if no step improved on it.
+    pub(crate) fn fit<T: Task>(
+        &mut self,
+        network: T::Network,
+        task: &mut T,
+        stage: Stage,
+    ) -> Result<T::Network, Error> {
+        self.run(network, task, stage, true)
+    }
+
+    /// As [`fit`](Self::fit), for a `task` that now trains on its held-out data too: nothing is
+    /// validated, and the last weights are kept. Take any held-out score first.
+    pub(crate) fn refit<T: Task>(
+        &mut self,
+        network: T::Network,
+        task: &mut T,
+        stage: Stage,
+    ) -> Result<T::Network, Error> {
+        self.run(network, task, stage, false)
+    }
+
+    /// The loss curves of every stage.
+    pub(crate) fn finish(self) -> Curves {
+        Curves(self.finished.into_iter().flat_map(|stage| stage.points).collect())
+    }
+
+    fn run<T: Task>(
+        &mut self,
+        network: T::Network,
+        task: &mut T,
+        stage: Stage,
+        validates: bool,
+    ) -> Result<T::Network, Error> {
+        let began = Instant::now();
+        let (plain, tracked) = (self.device(), self.device().autodiff());
+        let validate = |task: &mut T, network: &T::Network| {
+            validates.then(|| task.validate(&network.valid(), &plain)).flatten()
+        };
+        let mut state = StageState { name: stage.name.into(), ..StageState::default() };
+        let validation = validate(task, &network);
+        let mut validation_took = began.elapsed().as_secs_f64();
+        state.record(&stage, &network, validation)?;
+        let first = task.loss(&network.valid().train(), &mut self.random(0), &tracked);
+        state.fingerprint = (first.into_scalar(), validation);
+
+        let mut network = network.valid();
+        let mut moments = Moments::new(&network);
+        if let Some(stored) = self.take_stored(&state)? {
+            state = stored;
+            let Some((latest, stored_moments)) = state.latest.take() else {
+                return self.conclude(network, state, &stage);
+            };
+            (network, moments) = (restore(network, latest)?, stored_moments);
+        }
+
+        let mut network = network.train();
+        let earlier = state.seconds;
+        let seconds = || earlier + began.elapsed().as_secs_f64();
+        let (mut step_took, mut validated_at) = (0.0, seconds());
+        let mut checkpoint_due = Instant::now() + self.checkpoint_every;
+        loop {
+            // The last step and the last validation must also fit in the time.
+            let reserve = validation_took + step_took;
+            let before = self.fraction(&stage, state.step, seconds(), reserve);
+            let step_began = Instant::now();
+            let loss = task.loss(&network, &mut self.random(state.step), &tracked);
+            let value: f32 = loss.clone().into_scalar();
+            let diverged = Error::Diverged { stage: stage.name, step: state.step };
+            state.step += 1;
+            let after = self.fraction(&stage, state.step, seconds(), reserve);
+            let update = Update {
+                step: state.step,
+                learning_rate: stage.learning_rate * schedule((before + after) / 2.0, state.step),
+                weight_decay: stage.weight_decay,
+                clip: stage.clip,
+            };
+            let stepped = moments.step(network, loss.backward(), update);
+            network = stepped.filter(|_| value.is_finite()).ok_or(diverged)?;
+            step_took = step_began.elapsed().as_secs_f64();
+            state.seconds = seconds();
+            state.recent = (state.recent.0 + f64::from(value), state.recent.1 + 1);
+            let loss = (state.recent.0 / state.recent.1 as f64) as f32;
+
+            let over = after >= 1.0;
+            let due = after * f64::from(stage.validations) >= state.points.len() as f64;
+            let affordable = matches!(self.training.budget, Budget::Steps(_))
+                || validation_took <= VALIDATION_SHARE * (state.seconds - validated_at);
+            if over || (due && affordable) {
+                let validation = validate(task, &network);
+                validated_at = seconds();
+                validation_took = validated_at - state.seconds;
+                state.record(&stage, &network, validation)?;
+            }
+            (self.progress)(&Progress {
+                stage: stage.name,
+                step: state.step,
+                fraction: (self.spent + after * stage.share).min(1.0),
+                loss,
+                best: state.lowest,
+                resumed: self.resumed,
+            });
+            if over {
+                return self.conclude(network.valid(), state, &stage);
+            }
+            if self.training.checkpoint.is_some() && Instant::now() >= checkpoint_due {
+                let writing = Instant::now();
+                state.latest = Some((weights::of(&network.valid()), moments.clone()));
+                self.save(&state)?;
+                state.latest = None;
+                // A large network or a slow disk makes checkpoints rarer, not training slower.
+                let pause = if self.checkpoint_every.is_zero() { 0 } else { 100 };
+                checkpoint_due =
+                    Instant::now() + self.checkpoint_every.max(writing.elapsed() * pause);
+            }
+        }
+    }
+
+    /// The generator of one step of the current stage.
+    fn random(&self, step: u64) -> Random {
+        let stream = Random::seed_from_u64(self.training.seed).next_u64();
+        let mut random =
+            Random::seed_from_u64(stream ^ ((self.finished.len() as u64) << 48) ^ step);
+        drop(seed_burn(&self.device, random.next_u64()));
+        random
+    }
+
+    /// How much of its budget a stage has spent, from 0 to 1.
+    fn fraction(&self, stage: &Stage, step: u64, seconds: f64, reserve: f64) -> f64 {
+        let fraction = match self.training.budget {
+            Budget::Steps(steps) => step as f64 / (steps as f64 * stage.share).round().max(1.0),
+            Budget::Minutes(minutes) => {
+                seconds / (60.0 * minutes * stage.share - reserve).max(1e-9)
+            }
+        };
+        fraction.min(1.0)
+    }
+
+    /// The checkpoint's state of the stage that begins as `fresh`, if it has one.
+    fn take_stored(&mut self, fresh: &StageState) -> Result<Option<StageState>, Error> {
+        let Some(stored) = self.stored.pop_front() else { return Ok(None) };
+        if stored.began_like(fresh) {
+            self.resumed = true;
+            return Ok(Some(stored));
+        }
+        self.stored.clear();
+        match &self.training.checkpoint {
+            Some(path) if self.training.resume => Err(checkpoint::mismatch(path, "other data")),
+            _ => Ok(None),
+        }
+    }
+
+    fn conclude<M: Module>(
+        &mut self,
+        network: M,
+        state: StageState,
+        stage: &Stage,
+    ) -> Result<M, Error> {
+        // Writing now would drop the stored stages that are still to come.
+        if self.stored.is_empty() {
+            self.save(&state)?;
+        }
+        let best = state.best.clone();
+        self.finished.push(state);
+        self.spent += stage.share;
+        restore(network, best)
+    }
+
+    fn save(&self, current: &StageState) -> Result<(), Error> {
+        let Some(path) = &self.training.checkpoint else { return Ok(()) };
+        let stages: Vec<_> = self.finished.iter().chain([current]).collect();
+        checkpoint::write(path, self.training, &stages)
+    }
+}
+
+impl StageState {
+    /// Adds a point to the curves, and keeps the weights if they are the best so far.
+    fn record(
+        &mut self,
+        stage: &Stage,
+        network: &impl Module,
+        validation: Option<f32>,
+    ) -> Result<(), Error> {
+        if validation.is_some_and(|loss| !loss.is_finite()) {
+            return Err(Error::Diverged { stage: stage.name, step: self.step });
+        }
+        // A tie goes to the later weights, which have seen more data.
+        if validation.zip(self.lowest).is_none_or(|(loss, lowest)| loss <= lowest) {
+            (self.best, self.lowest) = (weights::of(&network.valid()), validation);
+        }
+        let (sum, count) = std::mem::take(&mut self.recent);
+        self.points.push(CurvePoint {
+            stage: self.name.clone(),
+            step: self.step,
+            seconds: self.seconds,
+            training: (count > 0).then(|| (sum / count as f64) as f32),
+            validation,
+        });
+        Ok(())
+    }
+}
+
+fn restore<M: Module>(network: M, weights: weights::Weights) -> Result<M, Error> {
+    let unfit = |cause| Error::Invalid(format!("the checkpoint does not fit: {cause}; delete it"));
+    Ok(weights::fill(network, weights).map_err(unfit)?.valid())
+}
+
+/// The learning rate as a share of its peak, when `fraction` of the stage is spent.
+fn schedule(fraction: f64, step: u64) -> f32 {
+    // However short the budget, Adam's first steps are too rough to take in full.
+    let rising = (fraction / WARM_UP).min(step as f64 / 10.0);
+    rising.min((1.0 - fraction) / COOL_DOWN).clamp(1e-3, 1.0) as f32
+}

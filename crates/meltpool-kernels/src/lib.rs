@@ -1,1 +1,34 @@
 #![doc = include_str!("../README.md")]
+
+#[macro_use]
+mod simd;
+
+mod activation;
+mod array;
+mod conv;
+mod dense;
+mod dropout;
+mod gate;
+mod init;
+mod lstm;
+mod norm;
+mod packed;
+mod parallel;
+mod pool;
+mod product;
+mod resample;
+#[cfg(test)]
+mod testing;
+
+pub use activation::Activation;
+pub use conv::{Conv, Conv2d, Conv3d, ConvConfig};
+pub use dense::Dense;
+pub use dropout::Dropout;
+pub use gate::{ChannelGate, channel_mean};
+pub use init::Init;
+pub use lstm::Lstm;
+pub use norm::BatchNorm;
+pub use parallel::in_batches;
+pub use pool::max_pool;
+pub use product::peak_gmacs;
+pub use resample::{fold_pixels, unfold_pixels, upsample};

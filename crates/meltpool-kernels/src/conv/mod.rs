@@ -1,0 +1,212 @@
+//! Convolution in two and three dimensions, fused with the steps around it.
+
+mod band;
+mod config;
+mod direct;
+mod geometry;
+mod output;
+mod plan;
+#[cfg(test)]
+mod tests;
+mod winograd;
+
+use burn::module::{Module, Param};
+use burn::tensor::ops::{ConvOptions, ConvTransposeOptions};
+use burn::tensor::{Tensor, module};
+
+pub use config::ConvConfig;
+use config::Design;
+use direct::Terms;
+use geometry::Geometry;
+use plan::{Plan, Weights};
+
+use crate::array::{Array, shape_of, volume};
+use crate::gate::totals;
+use crate::packed::Packed;
+use crate::product::Matrix;
+use crate::{Activation, BatchNorm, pool, resample};
+
+/// A convolution layer on tensors of rank `D`. [`ConvConfig`] makes one.
+#[derive(Module, Debug)]
+pub struct Conv<const D: usize> {
+    /// `[outputs, inputs, kernel…]`, or `[inputs, outputs, kernel…]` if transposed.
+    pub weight: Param<Tensor<D>>,
+    /// `[outputs]`.
+    pub bias: Option<Param<Tensor<1>>>,
+    /// Applied to the sums.
+    pub norm: Option<BatchNorm>,
+    #[module(skip)]
+    design: Design,
+    /// For the last input size and pooling.
+    #[module(skip)]
+    plan: Packed<Plan, [[usize; 3]; 2]>,
+}
+
+/// A layer on `[batch, channel, row, column]`.
+pub type Conv2d = Conv<4>;
+/// A layer on `[batch, channel, depth, row, column]`.
+pub type Conv3d = Conv<5>;
+
+impl<const D: usize> Conv<D> {
+    /// From `[batch, inputs, size…]` to `[batch, outputs, new size…]`.
+    pub fn forward(&self, input: Tensor<D>) -> Tensor<D> {
+        self.run(input, None)
+    }
+
+    /// The same, with `residual` added before the activation. It must have the sums' shape.
+    pub fn forward_add(&self, input: Tensor<D>, residual: Tensor<D>) -> Tensor<D> {
+        self.run(input, Some(residual))
+    }
+
+    fn run(&self, input: Tensor<D>, residual: Option<Tensor<D>>) -> Tensor<D> {
+        self.fused(&input, residual.as_ref()).unwrap_or_else(|| self.composed(input, residual))
+    }
+
+    fn fused(&self, input: &Tensor<D>, residual: Option<&Tensor<D>>) -> Option<Tensor<D>> {
+        let mut design = self.design;
+        let (mut x, mut x_node) = Array::of(input)?;
+        if design.upsample != [1; 3] && (design.transposed || design.stride != [1; 3]) {
+            (x, x_node) = Array::of(&resample::repeat(input.clone(), design.upsample))?;
+            design.upsample = [1; 3];
+        }
+        let (weight, weight_node) = Array::of(&self.weight.val())?;
+        let (bias, bias_node) = Array::of_optional(self.bias.as_ref().map(Param::val).as_ref())?;
+        let (added, added_node) = Array::of_optional(residual)?;
+        let geometry = Geometry::new(&design, volume(&x.shape()[2..]))?;
+        let samples = x.shape()[0];
+        let shape: [usize; D] = shape_of(samples, design.outputs, geometry.output_size());
+        // Burn's own operations say what is wrong with a shape.
+        if x.shape()[1] != design.inputs || added.as_ref().is_some_and(|a| a.shape() != shape) {
+            return None;
+        }
+
+        let nodes = [x_node, weight_node, bias_node, added_node];
+        if !nodes.iter().any(|node| node.trains()) {
+            return self.infer(&geometry, &x, &weight, bias.as_ref(), added.as_ref());
+        }
+        let Some(norm) = &self.norm else {
+            let (sums, backward) = train(geometry, x, weight, bias, added, design.activation);
+            return Some(pool::pooled(sums.with_gradient(nodes, backward), design.pool));
+        };
+        let (sums, backward) = train(geometry, x, weight, bias, None, Activation::Identity);
+        let [x_node, weight_node, bias_node, _] = nodes;
+        let sums = sums.with_gradient([x_node, weight_node, bias_node, <_>::default()], backward);
+        let output = match residual {
+            Some(residual) => design.activation.forward(norm.forward(sums) + residual.clone()),
+            None => norm.activated(sums, design.activation),
+        };
+        Some(pool::pooled(output, design.pool))
+    }
+
+    fn infer(
+        &self,
+        geometry: &Geometry,
+        input: &Array,
+        weight: &Array,
+        bias: Option<&Array>,
+        residual: Option<&Array>,
+    ) -> Option<Tensor<D>> {
+        let norm = match &self.norm {
+            Some(norm) => Some(norm.arrays()?),
+            None => None,
+        };
+        let sources: Vec<_> = norm.iter().flatten().chain(bias).chain([weight]).collect();
+        let pool = if residual.is_some() { [1; 3] } else { self.design.pool };
+        let plan = self.plan.get(&sources, [geometry.input_size(), pool], || {
+            let (values, bias) = (weight.values(), bias.map(Array::values));
+            let Some(norm) = &norm else {
+                return Plan::new(geometry, Weights { values, scales: None }, bias, pool);
+            };
+            let (scales, shifts) = BatchNorm::folded(norm, bias);
+            Plan::new(geometry, Weights { values, scales: Some(&scales) }, Some(&shifts), pool)
+        });
+        let (samples, residual) = (input.shape()[0], residual.map(Array::values));
+        let values = plan.run(input.values(), samples, residual, self.design.activation);
+        let output = Array::new(values, &shape_of::<D>(samples, geometry.outputs, plan.size));
+        let rest = if plan.pool == self.design.pool { [1; 3] } else { self.design.pool };
+        Some(pool::pooled(output.into_tensor(), rest))
+    }
+
+    fn composed(&self, input: Tensor<D>, residual: Option<Tensor<D>>) -> Tensor<D> {
+        let Design { stride, padding, transposed, activation, .. } = self.design;
+        let input = resample::repeat_composed(input, self.design.upsample);
+        let (weight, bias) = (self.weight.val(), self.bias.as_ref().map(Param::val));
+        let (flat_stride, flat_padding) = ([stride[1], stride[2]], [padding[1], padding[2]]);
+        let mut sums = match (D, transposed) {
+            (4, false) => {
+                let options = ConvOptions::new(flat_stride, flat_padding, [1; 2], 1);
+                ranked(module::conv2d(ranked(input), ranked(weight), bias, options))
+            }
+            (4, true) => {
+                let options =
+                    ConvTransposeOptions::new(flat_stride, flat_padding, [0; 2], [1; 2], 1);
+                ranked(module::conv_transpose2d(ranked(input), ranked(weight), bias, options))
+            }
+            (_, false) => {
+                let options = ConvOptions::new(stride, padding, [1; 3], 1);
+                ranked(module::conv3d(ranked(input), ranked(weight), bias, options))
+            }
+            (_, true) => {
+                let options = ConvTransposeOptions::new(stride, padding, [0; 3], [1; 3], 1);
+                ranked(module::conv_transpose3d(ranked(input), ranked(weight), bias, options))
+            }
+        };
+        if let Some(norm) = &self.norm {
+            sums = norm.composed(sums);
+        }
+        if let Some(residual) = residual {
+            sums = sums + residual;
+        }
+        pool::composed(activation.composed(sums), self.design.pool)
+    }
+}
+
+/// The same tensor, where `D` and `E` are equal but the compiler cannot know it.
+fn ranked<const D: usize, const E: usize>(tensor: Tensor<D>) -> Tensor<E> {
+    let dims = tensor.dims();
+    tensor.reshape(std::array::from_fn::<usize, E, _>(|axis| dims[axis]))
+}
+
+/// The output, and the way to the gradients of the input, weight, bias and residual.
+fn train(
+    geometry: Geometry,
+    input: Array,
+    weight: Array,
+    bias: Option<Array>,
+    residual: Option<Array>,
+    activation: Activation,
+) -> (Array, impl FnOnce(Array, [bool; 4]) -> [Option<Array>; 4] + Send + 'static) {
+    let (samples, channels, size) = (input.shape()[0], geometry.outputs, geometry.output_size());
+    let weights = Weights { values: weight.values(), scales: None };
+    let plan = Plan::new(&geometry, weights, bias.as_ref().map(Array::values), [1; 3]);
+    let values =
+        plan.run(input.values(), samples, residual.as_ref().map(Array::values), activation);
+    let output =
+        Array::new(values, &[&[samples, channels], &size[5 - input.shape().len()..]].concat());
+    let kept = (activation != Activation::Identity).then(|| output.clone());
+    let backward = move |mut gradient: Array, wanted: [bool; 4]| {
+        if let Some(output) = kept {
+            activation.backward(&output, &mut gradient);
+        }
+        let of_input = wanted[0].then(|| {
+            let weights = Weights { values: weight.values(), scales: None };
+            let plan = Plan::new(&geometry.adjoint(), weights, None, [1; 3]);
+            let values = plan.run(gradient.values(), samples, None, Activation::Identity);
+            Array::new(values, input.shape())
+        });
+        let of_weight = wanted[1].then(|| {
+            let (terms, len) = (Terms::new(geometry), weight.values().len());
+            Array::new(
+                terms.weight_gradient(input.values(), gradient.values(), len),
+                weight.shape(),
+            )
+        });
+        let of_bias = wanted[2].then(|| {
+            let totals = totals(gradient.values(), size.iter().product());
+            let sums = Matrix::new(&totals, [samples, channels], channels).column_sums();
+            Array::new(sums, &[channels])
+        });
+        [of_input, of_weight, of_bias, Some(gradient)]
+    };
+    (output, backward)
+}

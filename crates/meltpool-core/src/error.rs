@@ -21,6 +21,9 @@ pub enum Error {
         "`{0}` is not a temperature unit; give celsius, kelvin, fahrenheit, or the size of one count, such as 0.04K or 0.1C"
     )]
     TemperatureUnit(String),
+    /// A sensor size that cannot be read, or that no event camera has.
+    #[error("`{0}` is not a sensor size; give width and height up to 4096, such as 1280x720")]
+    SensorSize(String),
     /// Two frames that must have one size do not.
     #[error("one frame is {}×{} pixels and another {}×{}; they must have one size", .first.1, .first.0, .second.1, .second.0)]
     SizeMismatch {

@@ -8,9 +8,22 @@ use crate::Error;
 ///
 /// Arithmetic saturates at about ±292 years, so a damaged time stamp cannot overflow.
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    bytemuck::Pod,
+    bytemuck::Zeroable,
 )]
 #[serde(transparent)]
+#[repr(transparent)]
 pub struct Time(i64);
 
 impl Time {

@@ -1,9 +1,15 @@
 #![doc = include_str!("../README.md")]
 
+mod classification;
+mod distribution;
 mod error;
+mod exposure;
 pub mod fusion;
 mod image;
 mod plane;
 
+pub use classification::{ConfusionMatrix, auc};
+pub use distribution::{Pca, jensen_shannon, jensen_shannon_of_points};
 pub use error::Error;
+pub use exposure::{Brightness, Exposure};
 pub use image::{psnr, rmse, ssim};

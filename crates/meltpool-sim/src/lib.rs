@@ -6,3 +6,4 @@ pub mod ded;
 pub mod gtaw;
 pub mod laser_weld;
 mod noise;
+mod sparks;

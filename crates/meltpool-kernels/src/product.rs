@@ -2,8 +2,6 @@
 #![expect(unsafe_code, reason = "inner loops whose bounds are checked once, before they start")]
 #![expect(clippy::needless_range_loop, reason = "register tiles unroll best as plain loops")]
 
-use std::time::Instant;
-
 use crate::parallel::threads;
 use crate::simd::{Lanes, Vector, WIDEST};
 
@@ -344,26 +342,4 @@ impl<'a> Matrix<'a> {
         }
         sums
     }
-}
-
-/// Measures how many billion multiply-adds a second the calling thread can do at most.
-///
-/// No layer can run faster than this, so it is the yardstick for benchmarks.
-pub fn peak_gmacs() -> f64 {
-    const ROUNDS: usize = 2_000_000;
-    #[inline(always)]
-    fn kernel<S: Lanes>(simd: S) -> usize {
-        let (factor, mut sums) = std::hint::black_box((simd.splat(0.5), [simd.splat(1.0); 12]));
-        for _ in 0..ROUNDS {
-            for i in 0..sums.len() {
-                sums[i] = sums[i].mul_add(factor, factor);
-            }
-        }
-        std::hint::black_box(sums).len() * S::LANES * ROUNDS
-    }
-    let trial = |_| {
-        let start = Instant::now();
-        dispatch!(|simd| kernel(simd)) as f64 / start.elapsed().as_secs_f64() / 1e9
-    };
-    (0..10).map(trial).fold(0.0, f64::max)
 }

@@ -8,6 +8,8 @@ mod error;
 mod file;
 pub mod mtvfi;
 mod preset;
+#[doc(hidden)]
+pub mod specimen;
 pub mod surface;
 pub mod swinfusion;
 #[cfg(feature = "train")]

@@ -1,0 +1,103 @@
+"""Times a specimen's twin in PyTorch, and exports it to ONNX: `KIND MODEL SPECIMEN`."""
+
+import copy
+import importlib
+import json
+import sys
+import warnings
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import safe_open
+from torch import Tensor, nn
+from torch.utils.flop_counter import FlopCounterMode
+
+from harness import THREADS
+from networks_race import Run, race, read_batch
+from twins.layers import Weights
+
+
+def load(model: str, specimen: Path) -> nn.Module:
+    with safe_open(specimen, "pt") as file:
+        settings = json.loads(file.metadata()["meltpool"])["settings"]
+        weights = Weights({name: file.get_tensor(name) for name in file.keys()})
+    twin: nn.Module = importlib.import_module(f"twins.{model}").Twin(settings, weights)
+    return twin
+
+
+def layouts(twin: nn.Module) -> Iterator[tuple[str, nn.Module]]:
+    """The twin as it is, and with its convolutions keeping channels last."""
+    yield "PyTorch", twin
+    formats = {4: torch.channels_last, 5: torch.channels_last_3d}
+    if any(weight.dim() in formats for weight in twin.parameters()):
+        twin = copy.deepcopy(twin)
+        for weight in twin.parameters():
+            if weight.dim() in formats:
+                weight.data = weight.data.to(memory_format=formats[weight.dim()])
+        yield "PyTorch, channels last", twin
+
+
+def inference(twin: nn.Module, inputs: tuple[Tensor, ...]) -> Iterator[tuple[str, Run]]:
+    for name, network in layouts(twin):
+        yield name, partial(network, *inputs)
+    # This folds batch norm into the convolutions and keeps oneDNN's packed weights.
+    frozen = torch.jit.optimize_for_inference(torch.jit.trace(twin, inputs, check_trace=False))
+    yield "PyTorch, frozen", partial(frozen, *inputs)
+
+
+def training(twin: nn.Module, inputs: tuple[Tensor, ...]) -> Iterator[tuple[str, Run]]:
+    """Steps like our loop's: the mean square as loss, clipping by the norm, and AdamW."""
+
+    def step(network: nn.Module, optimiser: torch.optim.Optimizer) -> None:
+        optimiser.zero_grad()
+        network(*inputs).square().mean().backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
+        optimiser.step()
+
+    for name, network in layouts(twin.train()):
+        yield (
+            name,
+            partial(step, network, torch.optim.AdamW(network.parameters(), 1e-5, fused=True)),
+        )
+
+
+def work(twin: nn.Module, inputs: tuple[Tensor, ...]) -> dict[str, Any]:
+    """The multiply-adds of one call, and its `reads`: bytes of weights, and how many times over."""
+    reads = [(4 * sum(weight.numel() for weight in twin.parameters()), 1)]
+
+    def count_steps(lstm: Any, arguments: tuple[Tensor, ...]) -> None:
+        # Whatever the method, each step needs all of the recurrent weights after the last step.
+        recurrent = (w for name, w in lstm.named_parameters() if name.startswith("weight_hh"))
+        reads.extend((4 * weight.numel(), arguments[0].shape[1]) for weight in recurrent)
+
+    shapes = copy.deepcopy(twin).to("meta")
+    for lstm in (module for module in shapes.modules() if isinstance(module, nn.LSTM)):
+        lstm.register_forward_pre_hook(count_steps)
+    with FlopCounterMode(display=False) as counter:
+        shapes(*(x.to("meta") for x in inputs))
+    return {"multiply_adds": counter.get_total_flops() // 2, "reads": reads}
+
+
+def main(kind: str, model: str, specimen: Path) -> dict[str, Any]:
+    torch.set_num_threads(THREADS)
+    torch.set_flush_denormal(True)
+    arrays, expected = read_batch(specimen)
+    twin, inputs = load(model, specimen).eval(), tuple(map(torch.from_numpy, arrays))
+    if kind == "training":
+        return race(training(twin, inputs), None)
+    with torch.no_grad():
+        figures = race(inference(twin, inputs), expected) | work(twin, inputs)
+        torch.onnx.export(twin, inputs, specimen.with_suffix(".onnx"), dynamo=False)
+        if len(inputs[0]) > 1:
+            part = tuple(x[: len(x) // THREADS] for x in inputs)
+            torch.onnx.export(twin, part, specimen.with_suffix(".part.onnx"), dynamo=False)
+    return figures
+
+
+if __name__ == "__main__":
+    # Tracing warns that shapes are fixed, and they are.
+    warnings.simplefilter("ignore")
+    print(json.dumps(main(sys.argv[1], sys.argv[2], Path(sys.argv[3]))))

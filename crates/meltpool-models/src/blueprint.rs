@@ -7,6 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use burn::module::Module;
 use burn::tensor::Device;
+use meltpool_kernels::Init;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -30,13 +31,13 @@ pub(crate) trait Blueprint: Serialize + DeserializeOwned {
     fn check(&self) -> Result<(), String>;
 
     /// The network, untrained. Call [`initialise`](Self::initialise) instead.
-    fn build(&self, device: &Device) -> Self::Network;
+    fn build(&self, init: &mut Init) -> Self::Network;
 
     /// The network with the random weights of `seed`.
     fn initialise(&self, seed: u64, device: &Device) -> Result<Self::Network, Error> {
         self.check().map_err(Error::Invalid)?;
         let _turn = seed_burn(device, seed);
-        let network = self.build(device);
+        let network = self.build(&mut Init::new(seed, device));
         // Burn draws each weight when it is first read.
         weights::of(&network);
         Ok(network)
@@ -56,7 +57,7 @@ pub(crate) trait Blueprint: Serialize + DeserializeOwned {
         blueprint.check().map_err(damaged)?;
         let network = {
             let _turn = seed_burn(device, 0);
-            blueprint.build(device)
+            blueprint.build(&mut Init::new(0, device))
         };
         let network = weights::fill(network, weights).map_err(damaged)?;
         Ok((blueprint, network.valid()))
@@ -91,7 +92,7 @@ pub(crate) fn within<T: PartialOrd + Display>(
 
 #[cfg(test)]
 pub(crate) mod tests {
-    use burn::nn::{Linear, LinearConfig};
+    use meltpool_kernels::Dense;
     use serde::Deserialize;
 
     use super::*;
@@ -104,18 +105,18 @@ pub(crate) mod tests {
 
     impl Blueprint for Line {
         const KIND: &'static str = "line";
-        type Network = Linear;
+        type Network = Dense;
 
         fn check(&self) -> Result<(), String> {
             within("inputs", self.inputs, 1..=8)
         }
 
-        fn build(&self, device: &Device) -> Linear {
-            LinearConfig::new(self.inputs, 1).init(device)
+        fn build(&self, init: &mut Init) -> Dense {
+            Dense::new(self.inputs, 1, init)
         }
     }
 
-    fn drawn(seed: u64) -> Linear {
+    fn drawn(seed: u64) -> Dense {
         Line { inputs: 2 }.initialise(seed, &Device::flex()).unwrap()
     }
 
@@ -145,7 +146,7 @@ pub(crate) mod tests {
     fn tensors_must_fit_the_architecture() {
         let mut weights = weights::of(&drawn(1));
         let message = refusal(&Line { inputs: 3 }, &weights);
-        assert!(message.contains("`weight` has shape [2, 1] instead of [3, 1]"), "{message}");
+        assert!(message.contains("`weight` has shape [1, 2] instead of [1, 3]"), "{message}");
         weights.insert("spare".into(), weights["bias"].clone());
         assert!(refusal(&Line { inputs: 2 }, &weights).contains("`spare` has no place"));
         weights.remove("bias");

@@ -1,8 +1,8 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::Duration;
 
-use burn::nn::Linear;
 use burn::tensor::{Device, Tensor};
+use meltpool_kernels::Dense;
 use rand::RngExt;
 
 use super::*;
@@ -20,19 +20,19 @@ struct Slope {
 
 const THREE: Slope = Slope { slope: 3.0, held_out_slope: 3.0 };
 
-fn error(network: &Linear, x: f32, slope: f32, device: &Device) -> Tensor<1> {
+fn error(network: &Dense, x: f32, slope: f32, device: &Device) -> Tensor<1> {
     let x = Tensor::<2>::from_data([[x], [-x]], device);
     (network.forward(x.clone()) - x * slope).square().mean()
 }
 
 impl Task for Slope {
-    type Network = Linear;
+    type Network = Dense;
 
-    fn loss(&mut self, network: &Linear, random: &mut Random, device: &Device) -> Tensor<1> {
+    fn loss(&mut self, network: &Dense, random: &mut Random, device: &Device) -> Tensor<1> {
         error(network, random.random(), self.slope, device)
     }
 
-    fn validate(&mut self, network: &Linear, device: &Device) -> Option<f32> {
+    fn validate(&mut self, network: &Dense, device: &Device) -> Option<f32> {
         Some(error(network, 1.0, self.held_out_slope, device).into_scalar())
     }
 }

@@ -25,6 +25,9 @@ pub(crate) type Random = rand_pcg::Pcg64Mcg;
 pub(crate) trait Task {
     type Network: Module;
 
+    /// Told the number of each step before its loss, for a task that deals its data in rounds.
+    fn begin(&mut self, _step: u64) {}
+
     /// The loss of one batch, with its tensors made on `device`.
     ///
     /// Draw the batch from `random` alone: a resumed training then repeats an unbroken one.
@@ -152,6 +155,7 @@ impl<'a> Trainer<'a> {
         let validation = validate(task, &network);
         let mut validation_took = began.elapsed().as_secs_f64();
         state.record(&stage, &network, validation)?;
+        task.begin(0);
         let first = task.loss(&network.valid().train(), &mut self.random(0), &tracked);
         state.fingerprint = (first.into_scalar(), validation);
 
@@ -175,6 +179,7 @@ impl<'a> Trainer<'a> {
             let reserve = validation_took + step_took;
             let before = self.fraction(&stage, state.step, seconds(), reserve);
             let step_began = Instant::now();
+            task.begin(state.step);
             let loss = task.loss(&network, &mut self.random(state.step), &tracked);
             let value: f32 = loss.clone().into_scalar();
             let diverged = Error::Diverged { stage: stage.name, step: state.step };

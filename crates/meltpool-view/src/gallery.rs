@@ -87,7 +87,7 @@ impl Picture {
         html! {
             @if let Some(address) = raster::address(&self.pixels, range, palette) {
                 .picture style={ "--shape:" (format!("{:.4}", width / height)) } {
-                    .pixels.coarse[width.max(height) <= 100.0] {
+                    .pixels.coarse[width.max(height) <= 64.0] {
                         img src=(address) alt=(self.caption);
                         @if !self.layers.is_empty() { (drawing(&self.layers, legend, place)) }
                     }
@@ -145,33 +145,26 @@ impl Gallery {
     }
 
     fn range(&self) -> Axis {
-        let ends = |span: Span| [span.low(), span.high()].map(f64::from);
-        let extremes = |picture: &Picture| {
-            let (low, high) =
-                picture.pixels.fold((f32::INFINITY, f32::NEG_INFINITY), |(a, b), &v| {
-                    if v.is_finite() {
-                        (if v < a { v } else { a }, if v > b { v } else { b })
-                    } else {
-                        (a, b)
-                    }
-                });
-            [f64::from(low), f64::from(high)]
+        let (low, high) = match self.span {
+            Some(span) => return Axis::over([span.low(), span.high()].map(f64::from)),
+            None => extremes(self.pictures.iter().flat_map(|p| p.pixels.iter().copied())),
         };
-        let values = self.pictures.iter().flat_map(extremes);
-        match (self.span, self.palette) {
-            (Some(span), _) => Axis::over(ends(span)),
-            (None, Palette::Diverging) => Axis::over(values.flat_map(|value| [value, -value])),
-            (None, _) => match Axis::over(values) {
-                // A blank frame is black, not the middle of the scale.
-                Axis { low: -1.0, high: 1.0 } if self.is_blank() => Axis::over([0.0, 1.0]),
-                range => range,
-            },
-        }
+        let ends = match self.palette {
+            Palette::Diverging => [low.min(-high), high.max(-low)],
+            // A blank frame is black, not the middle of the scale.
+            _ if low == 0.0 && high == 0.0 => [0.0, 1.0],
+            _ => [low, high],
+        };
+        Axis::over(ends.map(f64::from))
     }
+}
 
-    fn is_blank(&self) -> bool {
-        !self.pictures.iter().any(|picture| picture.pixels.iter().any(|&value| value < 0.0))
-    }
+/// The lowest and highest finite value. Without one, the lowest is above the highest.
+pub(crate) fn extremes(values: impl IntoIterator<Item = f32>) -> (f32, f32) {
+    let finite = values.into_iter().filter(|value| value.is_finite());
+    finite.fold((f32::INFINITY, f32::NEG_INFINITY), |(low, high), value| {
+        (if value < low { value } else { low }, if value > high { value } else { high })
+    })
 }
 
 impl From<Gallery> for Figure {

@@ -11,6 +11,8 @@ mod report;
 mod series;
 mod svg;
 mod table;
+#[cfg(feature = "twin")]
+pub mod twin;
 
 pub use bars::Bars;
 pub use error::Error;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use maud::{Markup, html};
-use meltpool_core::ndarray::{Array2, ArrayView2};
+use meltpool_core::ndarray::{self, Array2, ArrayView2, aview_mut1};
 
 use crate::plot::axis::Axis;
 use crate::svg::percent;
@@ -77,12 +77,11 @@ pub(crate) fn shrink(pixels: ArrayView2<'_, f32>, longest: usize) -> Array2<f32>
     }
     let mut small = Array2::from_elem((rows.div_ceil(block), columns.div_ceil(block)), f32::NAN);
     let mut tallest = vec![f32::NAN; columns];
-    let strips = pixels.axis_chunks_iter(meltpool_core::ndarray::Axis(0), block);
+    let strips = pixels.axis_chunks_iter(ndarray::Axis(0), block);
     for (strip, mut row) in strips.zip(small.rows_mut()) {
         tallest.fill(f32::NAN);
         for line in strip.rows() {
-            meltpool_core::ndarray::aview_mut1(&mut tallest)
-                .zip_mut_with(&line, |a, b| *a = a.max(*b));
+            aview_mut1(&mut tallest).zip_mut_with(&line, |a, b| *a = a.max(*b));
         }
         for (pixel, values) in row.iter_mut().zip(tallest.chunks(block)) {
             *pixel = values.iter().copied().fold(f32::NAN, f32::max);

@@ -1,6 +1,6 @@
 use std::fmt::Display;
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Markup, PreEscaped, Render, html};
 
 /// Where the data came from. The top of every page says so.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +47,12 @@ impl Tone {
             Self::Alarm => "alarm",
         }
     }
+}
+
+pub(crate) const STYLE: &str = include_str!("../assets/report.css");
+
+pub(crate) fn tile(name: impl Display, value: impl Render, unit: impl Display) -> Markup {
+    html! { div { dt { (name) } dd { b { (value) } " " (unit) } } }
 }
 
 /// A drawn [`Plot`](crate::Plot), [`Gallery`](crate::Gallery), [`Table`](crate::Table),
@@ -109,7 +115,7 @@ impl Report {
         value: impl Display,
         unit: impl Display,
     ) -> &mut Self {
-        self.highlights.push(html! { div { dt { (name) } dd { b { (value) } " " (unit) } } });
+        self.highlights.push(tile(name, value.to_string(), unit));
         self
     }
 
@@ -161,7 +167,7 @@ impl Report {
                     meta http-equiv="Content-Security-Policy" content=(policy);
                     link rel="icon" href="data:,";
                     title { (self.title) }
-                    style { (PreEscaped(include_str!("../assets/report.css"))) }
+                    style { (PreEscaped(STYLE)) }
                 }
                 body {
                     header {

@@ -115,7 +115,7 @@ impl Guide {
 }
 
 /// Joins spans that lie within `near` of each other.
-fn merged(spans: &[[f64; 2]], near: f64) -> Vec<[f64; 2]> {
+pub(crate) fn merged(spans: &[[f64; 2]], near: f64) -> Vec<[f64; 2]> {
     let mut spans: Vec<_> = spans.iter().copied().filter(|&span| drawable(span)).collect();
     spans.sort_by(|a, b| a[0].total_cmp(&b[0]));
     spans.dedup_by(|next, kept| {

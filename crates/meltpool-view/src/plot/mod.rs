@@ -5,7 +5,7 @@ use crate::series::Xy;
 use crate::svg::{Layer, Style};
 
 pub(crate) mod axis;
-mod draw;
+pub(crate) mod draw;
 
 /// Lines, dots and histograms on one pair of axes.
 ///

@@ -1,3 +1,5 @@
 //! The crate through its public API.
 
 mod report;
+#[cfg(feature = "twin")]
+mod twin;

@@ -1,0 +1,110 @@
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::time::Duration;
+
+use meltpool_core::nalgebra::Point3;
+use meltpool_core::ndarray::Array2;
+use meltpool_core::{Frame, Origin};
+use meltpool_view::Source;
+use meltpool_view::twin::{Access, Deposit, Reading, Sample, Scene, Twin};
+use serde_json::Value;
+
+fn scene() -> Scene {
+    let title = "<b>Wall</b>".into();
+    Scene { title, source: Source::Simulated, tool_path: Vec::new(), bead_note: String::new() }
+}
+
+fn serve(host_names: &[&str]) -> Twin {
+    let host_names = host_names.iter().map(|&name| name.into()).collect();
+    Twin::serve(&Access { address: ([127, 0, 0, 1], 0).into(), host_names }, &scene()).unwrap()
+}
+
+/// The server's address, and the path of its page.
+fn place(twin: &Twin) -> (&str, &str) {
+    let url = twin.url().strip_prefix("http://").unwrap();
+    url.split_at(url.find('/').unwrap())
+}
+
+fn send(twin: &Twin, path: &str, headers: &str) -> TcpStream {
+    let mut socket = TcpStream::connect(place(twin).0).unwrap();
+    socket.set_read_timeout(Some(Duration::from_secs(20))).unwrap();
+    write!(socket, "GET {path} HTTP/1.1\r\n{headers}\r\nConnection: close\r\n\r\n").unwrap();
+    socket
+}
+
+fn receive(mut socket: TcpStream) -> (u16, String) {
+    let mut message = String::new();
+    socket.read_to_string(&mut message).unwrap();
+    (message[9..12].parse().unwrap(), message.split_once("\r\n\r\n").unwrap().1.into())
+}
+
+fn json(twin: &Twin, path: &str) -> Value {
+    serde_json::from_str(&receive(send(twin, path, "Host: localhost")).1).unwrap()
+}
+
+fn sample(frame: u32) -> Sample {
+    let position = Point3::new(frame.into(), 0.0, 0.0);
+    let mut map = Frame::new(Array2::from_elem((4, 4), 1900.0));
+    map.origin = Origin::Estimated;
+    Sample {
+        map: Some(map),
+        readings: vec![Reading { name: "Width", unit: "mm", value: 2.0, limits: None }],
+        alarms: if frame == 5 { vec!["<i>wide".into()] } else { Vec::new() },
+        deposit: Some(Deposit { position, width: 2.0, height: 0.5, temperature: 1900.0 }),
+        ..Sample::default()
+    }
+}
+
+#[test]
+fn a_viewer_gets_the_newest_frame_and_only_the_bead_that_it_lacks() {
+    let twin = serve(&[]);
+    let waiting = send(&twin, "/frame?after=0", "Host: localhost");
+    twin.publish(sample(0));
+    assert!(receive(waiting).1.contains("Temperature, estimated"));
+    (1..=9).for_each(|frame| twin.publish(sample(frame)));
+    let frame = json(&twin, "/frame?after=1&halvings=0&pieces=7");
+    assert!(frame["panels"]["status"].as_str().unwrap().contains("frame 9"));
+    assert_eq!(frame["bead"]["from"], 6);
+    assert_eq!(frame["bead"]["pieces"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn stalled_viewers_hold_nothing_up_and_no_alarm_is_missed() {
+    let twin = serve(&[]);
+    let _stalled =
+        ["/frame?after=0", "/three.min.js"].map(|path| send(&twin, path, "Host: localhost"));
+    (0..100_000).for_each(|frame| twin.publish(sample(frame)));
+    twin.finish();
+    let frame = json(&twin, "/frame");
+    assert!(frame["panels"]["status"].as_str().unwrap().contains("Finished, 1 alarm"));
+    assert!(frame["bead"]["pieces"].as_array().unwrap().len() < 20_000);
+    let history = json(&twin, "/history?window=whole");
+    assert!(history["alarms"].as_str().unwrap().contains("frame 5</time><b>&lt;i&gt;wide"));
+    assert!(history.to_string().len() < 50_000);
+}
+
+#[test]
+fn other_hosts_and_origins_are_refused() {
+    let twin = serve(&[]);
+    let (status, page) = receive(send(&twin, "/", "Host: localhost"));
+    assert!(status == 200 && page.contains("<h1>&lt;b&gt;Wall"));
+    for headers in ["Host: other.test", "Host: localhost\r\nOrigin: http://other.test"] {
+        assert_eq!(receive(send(&twin, "/frame", headers)).0, 403, "{headers}");
+    }
+    assert_eq!(receive(send(&twin, "/absent", "Host: localhost")).0, 404);
+}
+
+#[test]
+fn a_name_of_its_own_brings_a_token() {
+    let twin = serve(&["cell-3.test"]);
+    assert_eq!(receive(send(&twin, "/", "Host: cell-3.test")).0, 403);
+    assert_eq!(receive(send(&twin, place(&twin).1, "Host: cell-3.test")).0, 200);
+}
+
+#[test]
+fn a_port_in_use_is_named() {
+    let twin = serve(&[]);
+    let access = Access { address: place(&twin).0.parse().unwrap(), ..Access::default() };
+    let error = Twin::serve(&access, &scene()).err().unwrap().to_string();
+    assert!(error.contains(place(&twin).0), "{error}");
+}

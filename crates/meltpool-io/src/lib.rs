@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod error;
+pub mod events;
 mod ffmpeg;
 mod format;
 mod info;

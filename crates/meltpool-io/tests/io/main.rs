@@ -1,5 +1,6 @@
 //! The crate from outside, on files that the tests write themselves and on real ones.
 
+mod events;
 mod folders;
 mod outputs;
 mod reading;

@@ -1,0 +1,210 @@
+//! Events as lines of text.
+
+use meltpool_core::{Event, SensorSize, Warnings};
+
+use super::columns::{self, Number, Order, Row, TimeUnit};
+use super::decoder::{Decoded, Decoder, Problem};
+use super::detect::{Format, Layout};
+use super::source::{Block, Framing, cut_short};
+
+/// How many lines are looked at, for the header and again for the columns' content.
+const SAMPLE: usize = 200;
+
+#[derive(Clone)]
+struct Text {
+    /// A space stands for any run of white space.
+    separator: u8,
+    order: Order,
+    unit: TimeUnit,
+    name: String,
+    warnings: Warnings,
+}
+
+fn cells(line: &[u8], separator: u8) -> impl Iterator<Item = &[u8]> {
+    let blank = separator == b' ';
+    line.split(move |&byte| byte == separator || (blank && byte == b'\t'))
+        .filter(move |cell| !(blank && cell.is_empty()))
+        .map(|cell| match cell.trim_ascii() {
+            [b'"', inner @ .., b'"'] => inner.trim_ascii(),
+            cell => cell,
+        })
+}
+
+fn separator_of(line: &[u8]) -> u8 {
+    let divides = |separator: &u8| cells(line, *separator).count() >= 4;
+    [b';', b'\t', b'|', b','].into_iter().find(divides).unwrap_or(b' ')
+}
+
+fn number(cell: &[u8]) -> Option<Number> {
+    if let Ok(whole) = str::from_utf8(cell).ok()?.parse() {
+        Some(Number::Whole(whole))
+    } else if let Ok(real) = fast_float2::parse(cell) {
+        Some(Number::Real(real))
+    } else if cell.contains(&b',') {
+        let point = |&byte: &u8| if byte == b',' { b'.' } else { byte };
+        fast_float2::parse(cell.iter().map(point).collect::<Vec<_>>()).ok().map(Number::Real)
+    } else {
+        let words = [&b"false"[..], b"true", b"off", b"on"];
+        let word = words.iter().position(|word| cell.eq_ignore_ascii_case(word))?;
+        Some(Number::Whole(word as i64 % 2))
+    }
+}
+
+fn is_comment_or_blank(line: &[u8]) -> bool {
+    matches!(line.trim_ascii_start().first(), Some(b'#' | b'%'))
+        || line.iter().all(|byte| b" \t\r\n,;|\"".contains(byte))
+}
+
+fn row(line: &[u8], separator: u8, order: Order) -> Result<Row, Problem> {
+    let mut row = [None; 4];
+    for (column, cell) in cells(line, separator).enumerate() {
+        if let Some(role) = order.iter().position(|&wanted| wanted == column) {
+            let quoted = || String::from_utf8_lossy(&cell[..cell.len().min(40)]);
+            row[role] = Some(number(cell).ok_or_else(|| format!("{:?} is no number", quoted()))?);
+        }
+    }
+    match row {
+        [Some(time), Some(x), Some(y), Some(polarity)] => Ok([time, x, y, polarity]),
+        _ => Err("a value is missing; an event needs a time, x, y and a polarity".into()),
+    }
+}
+
+/// The sensor's size from `%geometry:1280,720`, or from a line of just the two numbers.
+fn stated_size(line: &str) -> Option<SensorSize> {
+    let line = line.trim_start_matches(['%', '#', ' ']);
+    let sides = line.strip_prefix("geometry").unwrap_or(line).trim_start_matches([':', ' ']);
+    sides.trim().replace(' ', "x").parse().ok()
+}
+
+/// The layout, if `head` starts a table of events. It is the `whole` file, or ends anywhere.
+pub(super) fn layout(head: &[u8], whole: bool, name: &str, warnings: &Warnings) -> Option<Layout> {
+    let mut start = if head.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
+    let mut lines = head[start..].split_inclusive(|byte| b"\r\n".contains(byte));
+    let (mut sensor, mut named) = (None, None);
+    for line in lines.clone().take(SAMPLE) {
+        let separator = separator_of(line);
+        let numbers = cells(line, separator).filter(|cell| number(cell).is_some()).count();
+        if numbers >= 4 && !is_comment_or_blank(line) {
+            break;
+        }
+        start += lines.next()?.len();
+        let text = String::from_utf8_lossy(line);
+        let bare = text.trim_start_matches(['%', '#']).trim().as_bytes();
+        let names: Vec<_> = cells(bare, separator_of(bare)).map(String::from_utf8_lossy).collect();
+        named = columns::named(&names);
+        if let Some(([_, x, y, _], _)) = named {
+            // `x@1280` and `y@720`, as faery and we write them.
+            let side = |column: usize| names[column].split_once('@')?.1.parse().ok();
+            sensor = side(x).zip(side(y)).and_then(|(w, h)| SensorSize::new(w, h).ok()).or(sensor);
+            break;
+        }
+        sensor = sensor.or_else(|| stated_size(&text));
+    }
+    if !whole {
+        lines.next_back();
+    }
+    let sample: Vec<_> = lines.filter(|line| !is_comment_or_blank(line)).take(SAMPLE).collect();
+    let separator = sample.first().map_or(b',', |line| separator_of(line));
+    let rows = |order| sample.iter().filter_map(move |line| row(line, separator, order).ok());
+    let (order, unit) = match named {
+        Some(named) => named,
+        None if cells(sample.first()?.trim_ascii(), separator).count() != 4 => return None,
+        None => (columns::unnamed(&rows([0, 1, 2, 3]).collect::<Vec<_>>())?, None),
+    };
+    let times: Vec<_> = rows(order).map(|row| row[0]).collect();
+    let unit = TimeUnit::choose(unit, &times, &|text| warnings.push(format!("{name}: {text}")));
+    let decoder = Text { separator, order, unit, name: name.into(), warnings: warnings.clone() };
+    let framing = Framing::Lines(1 + memchr::memchr_iter(b'\n', &head[..start]).count() as u64);
+    Some(Layout {
+        format: Format::Csv,
+        sensor,
+        start,
+        end: None,
+        framing,
+        decoder: Box::new(decoder),
+    })
+}
+
+/// The digits at the start of `bytes`: their value and how many they are. Sixteen at most.
+#[inline(always)]
+fn digits(bytes: &[u8]) -> Option<(i64, usize)> {
+    // Eight bytes at a time: find the first that is no digit, then add neighbours pairwise.
+    let eight = |bytes: &[u8]| {
+        let values = u64::from_le_bytes(*bytes.first_chunk()?) ^ 0x3030_3030_3030_3030;
+        let others = (values | values.wrapping_add(0x7676_7676_7676_7676)) & 0x8080_8080_8080_8080;
+        let count = others.trailing_zeros() / 8;
+        let values = values.unbounded_shl(64 - 8 * count);
+        let pairs = (values.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
+        let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
+        Some(((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64, count as usize))
+    };
+    match eight(bytes)? {
+        (_, 0) => None,
+        (high, 8) => {
+            const TENS: [i64; 9] =
+                [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+            eight(&bytes[8..]).map(|(low, count)| (high * TENS[count] + low, 8 + count))
+        }
+        short => Some(short),
+    }
+}
+
+impl Text {
+    /// The usual line: four plain whole numbers. Gives its event and its length.
+    #[inline(always)]
+    fn plain_line(&self, bytes: &[u8]) -> Option<(Event, usize)> {
+        let (mut values, mut at) = ([0; 4], 0);
+        for (column, value) in values.iter_mut().enumerate() {
+            let (number, length) = digits(&bytes[at..])?;
+            let next = *bytes.get(at + length)?;
+            (if column < 3 { next == self.separator } else { next == b'\n' || next == b'\r' })
+                .then_some(())?;
+            (*value, at) = (number, at + length + 1);
+        }
+        let cell = |role: usize| values.get(self.order[role]).map(|&value| Number::Whole(value));
+        let event = self.unit.event([cell(0)?, cell(1)?, cell(2)?, cell(3)?])?;
+        Some((event, at + usize::from(bytes.get(at) == Some(&b'\n'))))
+    }
+
+    fn any_line(&self, line: &[u8]) -> Result<Event, Problem> {
+        let row = row(line, self.separator, self.order)?;
+        self.unit.event(row).ok_or_else(|| self.unit.fault(row))
+    }
+}
+
+impl Decoder for Text {
+    fn decode(&mut self, block: &Block, out: &mut Decoded) -> Result<(), Problem> {
+        let mut rest = block.bytes();
+        while !rest.is_empty() {
+            if let Some((event, length)) = self.plain_line(rest) {
+                out.push(event);
+                rest = &rest[length..];
+                continue;
+            }
+            let end = memchr::memchr2(b'\n', b'\r', rest);
+            let line = &rest[..end.unwrap_or(rest.len())];
+            let unended = block.unfinished && end.is_none();
+            // A time in the last column can lose digits and still be a number.
+            let shrank = |event: Event| {
+                self.order.iter().max() == Some(&self.order[0])
+                    && out.events().last().is_some_and(|last| event.time < last.time)
+            };
+            match (!is_comment_or_blank(line)).then(|| self.any_line(line)) {
+                None => {}
+                Some(Ok(event)) if !(unended && shrank(event)) => out.push(event),
+                Some(Err(fault)) if !unended => {
+                    let before = &block.bytes()[..block.bytes().len() - rest.len()];
+                    let number = block.place + memchr::memchr_iter(b'\n', before).count() as u64;
+                    return Err(format!("line {number}: {fault}"));
+                }
+                Some(_) => self.warnings.push(cut_short(&self.name)),
+            }
+            rest = &rest[end.map_or(rest.len(), |end| end + 1)..];
+        }
+        Ok(())
+    }
+
+    fn fork(&self) -> Option<Box<dyn Decoder>> {
+        Some(Box::new(self.clone()))
+    }
+}

@@ -1,0 +1,183 @@
+//! Writes events as EVT3, CSV or NPY, and images of them as NPY.
+
+use std::io::{Seek, Write};
+use std::path::{Path, PathBuf};
+
+use meltpool_core::ndarray::ArrayView2;
+use meltpool_core::{Event, SensorSize, Time, Trigger, Warnings};
+use ndarray_npy::{WritableElement, WriteNpyExt};
+
+use super::evt3_encoder::{Encoder, LARGEST_SIDE};
+use super::{ReadOptions, npy, open_with};
+use crate::error::{Fault, refuse};
+use crate::format::extension;
+use crate::{Error, WholeFile};
+
+enum Encoding {
+    Evt3(Encoder),
+    Csv,
+    Npy,
+}
+
+/// Writes a stream of events. The file appears, whole, at [`finish`](Self::finish).
+///
+/// The extension chooses the format: `.raw` for EVT3, `.csv` or `.npy`. Times are in microseconds.
+/// Whatever the format cannot hold is named in a warning.
+pub struct EventWriter {
+    file: WholeFile,
+    path: PathBuf,
+    encoding: Encoding,
+    sensor: Option<SensorSize>,
+    bytes: Vec<u8>,
+    count: u64,
+    warnings: Warnings,
+}
+
+/// The header's length does not depend on the count, so it can be written again at the end.
+fn npy_header(count: u64) -> Vec<u8> {
+    let fields = "[('t', '<i8'), ('x', '<u2'), ('y', '<u2'), ('p', '|u1')]";
+    let text = format!("{{'descr': {fields}, 'fortran_order': False, 'shape': ({count},), }}");
+    [npy::MAGIC, &[1, 0, 182, 0], format!("{text:181}\n").as_bytes()].concat()
+}
+
+impl EventWriter {
+    /// Begins `path`, unless it is one of `inputs`. EVT3 needs the `sensor`'s size.
+    pub fn create(
+        path: impl AsRef<Path>,
+        sensor: Option<SensorSize>,
+        inputs: &[&Path],
+    ) -> Result<Self, Error> {
+        let (path, warnings) = (path.as_ref(), Warnings::default());
+        let begin = || -> Result<_, Fault> {
+            Ok(match (extension(path).as_str(), sensor) {
+                ("raw", Some(size)) if size.width().max(size.height()) <= LARGEST_SIDE => {
+                    (Encoding::Evt3(Encoder::new(size)), Vec::new())
+                }
+                ("raw", _) => {
+                    refuse!("EVT3 needs the sensor's size, of at most 2048 pixels a side")
+                }
+                ("csv", Some(size)) => {
+                    (Encoding::Csv, format!("t,x@{},y@{},on\n", size.width(), size.height()).into())
+                }
+                ("csv", None) => (Encoding::Csv, b"t,x,y,on\n".into()),
+                ("npy", _) => (Encoding::Npy, npy_header(0)),
+                _ => refuse!("events are written as .raw (EVT3), .csv or .npy"),
+            })
+        };
+        let (encoding, bytes) = begin().map_err(Error::at(path))?;
+        let file = WholeFile::create(path, inputs)?;
+        let writer = Self { file, path: path.into(), encoding, sensor, bytes, count: 0, warnings };
+        if let (Encoding::Npy, Some(size)) = (&writer.encoding, sensor) {
+            writer.warn(&format!("NPY does not hold the sensor's size, which is {size}"));
+        }
+        Ok(writer)
+    }
+
+    /// The list of warnings, which grows as the stream is written.
+    pub fn warnings(&self) -> Warnings {
+        self.warnings.clone()
+    }
+
+    fn warn(&self, text: &str) {
+        self.warnings.push(format!("{}: {text}", self.path.display()));
+    }
+
+    /// Appends a batch. An event off the sensor is an error.
+    pub fn write(&mut self, events: &[Event], triggers: &[Trigger]) -> Result<(), Error> {
+        self.encode(events, triggers).map_err(Error::at(&self.path))
+    }
+
+    fn encode(&mut self, events: &[Event], triggers: &[Trigger]) -> Result<(), Fault> {
+        if let Some(sensor) = self.sensor
+            && let Some(Event { x, y, .. }) = events.iter().find(|e| sensor.index(e).is_none())
+        {
+            refuse!("the event at ({x}, {y}) is off the {sensor} sensor");
+        }
+        if events.iter().any(|event| event.time.nanos() % 1000 != 0) {
+            self.warn("times are rounded down to whole microseconds");
+        }
+        if !triggers.is_empty() && !matches!(self.encoding, Encoding::Evt3(_)) {
+            self.warn("triggers are left out; only .raw holds them");
+        }
+        let out = &mut self.bytes;
+        match &mut self.encoding {
+            Encoding::Evt3(encoder) => {
+                encoder.encode(events, triggers, out).map_err(Fault::Content)?;
+            }
+            Encoding::Csv => {
+                let mut digits = itoa::Buffer::new();
+                for event in events {
+                    for value in [event.time.micros(), event.x.into(), event.y.into()] {
+                        out.extend_from_slice(digits.format(value).as_bytes());
+                        out.push(b',');
+                    }
+                    out.extend_from_slice(&[b'0' + u8::from(event.is_on()), b'\n']);
+                }
+            }
+            Encoding::Npy => {
+                for event in events {
+                    let ([x0, x1], [y0, y1]) = (event.x.to_le_bytes(), event.y.to_le_bytes());
+                    out.extend_from_slice(&event.time.micros().to_le_bytes());
+                    out.extend_from_slice(&[x0, x1, y0, y1, event.is_on().into()]);
+                }
+            }
+        }
+        self.count += events.len() as u64;
+        self.file.write_all(out)?;
+        out.clear();
+        Ok(())
+    }
+
+    /// Gives the file its name, and the number of events in it.
+    pub fn finish(mut self) -> Result<u64, Error> {
+        match &mut self.encoding {
+            Encoding::Evt3(encoder) => match encoder.begin(Time::ZERO, &mut self.bytes) {
+                0 => {}
+                offset => self.warn(&format!(
+                    "EVT3 cannot hold these times, so {offset} µs is taken off them and noted in \
+                     the header; other programs will not add it back"
+                )),
+            },
+            Encoding::Csv => {}
+            Encoding::Npy => {
+                self.file.rewind().map_err(Error::at(&self.path))?;
+                self.bytes = npy_header(self.count);
+            }
+        }
+        self.file.write_all(&self.bytes).map_err(Error::at(&self.path))?;
+        self.file.finish().map(|()| self.count)
+    }
+}
+
+/// Writes the events of `input` in the format of `output`'s extension, as [`EventWriter`] does.
+/// Gives their number and the warnings.
+pub fn convert(
+    input: impl AsRef<Path>,
+    output: impl AsRef<Path>,
+    options: &ReadOptions,
+) -> Result<(u64, Warnings), Error> {
+    let (input, output) = (input.as_ref(), output.as_ref());
+    let mut reader = open_with(input, options)?;
+    if reader.sensor().is_none() && extension(output) == "raw" {
+        reader = super::open_sized(input, options)?.0;
+    }
+    let mut writer = EventWriter::create(output, reader.sensor(), &[input])?;
+    while let Some(batch) = reader.read()? {
+        writer.write(batch.events, batch.triggers)?;
+    }
+    let (warnings, written) = (reader.warnings(), writer.warnings());
+    let count = writer.finish()?;
+    written.to_vec().into_iter().for_each(|warning| warnings.push(warning.0));
+    Ok((count, warnings))
+}
+
+/// Saves one image, such as a projection, as a NumPy array of its own type.
+pub fn save_image<T: WritableElement>(
+    path: impl AsRef<Path>,
+    inputs: &[&Path],
+    image: ArrayView2<'_, T>,
+) -> Result<(), Error> {
+    let mut file = WholeFile::create(&path, inputs)?;
+    image.write_npy(&mut file).map_err(std::io::Error::other).map_err(Error::at(path.as_ref()))?;
+    file.finish()
+}

@@ -25,6 +25,13 @@ pub(crate) static ARCH: LazyLock<pulp::Arch> =
         _ => pulp::Arch::new(),
     });
 
+/// For [`dispatch`]. The bound makes the closure `FnOnce` alone: any other kind is called through
+/// a shim, which is not always inlined.
+#[inline(always)]
+pub(crate) fn vectorize<T>(simd: impl Lanes, body: impl FnOnce() -> T) -> T {
+    simd.vectorize(body)
+}
+
 /// Evaluates the body, compiled for the instruction set in use.
 macro_rules! dispatch {
     (|$simd:ident| $body:expr) => {
@@ -40,7 +47,7 @@ macro_rules! dispatch {
     };
     ($token:expr, $simd:ident, $body:expr) => {{
         let $simd = $token;
-        pulp::Simd::vectorize(
+        $crate::simd::vectorize(
             $simd,
             #[inline(always)]
             || $body,

@@ -74,10 +74,9 @@ impl Boundary {
     /// The corners of least x, greatest x, least y and greatest y.
     pub fn extremes(&self) -> [Point2<f64>; 4] {
         [(0, -1.0), (0, 1.0), (1, -1.0), (1, 1.0)].map(|(axis, sign)| {
-            let further = |a: Point2<f64>, b: &Point2<f64>| {
-                if sign * b[axis] > sign * a[axis] { *b } else { a }
-            };
-            self.0.iter().fold(self.0[0], further)
+            let further =
+                |a: &&Point2<f64>, b: &&Point2<f64>| (sign * a[axis]).total_cmp(&(sign * b[axis]));
+            *self.0.iter().max_by(further).expect("a boundary has corners")
         })
     }
 

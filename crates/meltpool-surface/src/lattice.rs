@@ -4,7 +4,7 @@
 //! updated with every dot, says where to look for the next, so it steps round holes and past
 //! false dots.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use meltpool_core::nalgebra::{Matrix2, Point2, SMatrix, SVector, Vector2};
 use meltpool_geometry::median;
@@ -45,23 +45,28 @@ pub fn reading_order(rig: &Rig, dots: &[Point2<f64>]) -> Result<Vec<Point2<f64>>
 pub(crate) fn number(rig: &Rig, dots: &[Point2<f64>]) -> Result<Numbering, Error> {
     rig.check_dots(dots)?;
     let leans: Vec<_> = dots.iter().map(|&dot| rig.lean(dot)).collect();
-    let middle =
-        Point2::from([0, 1].map(|axis| median(leans.iter().map(|p| p[axis])).unwrap_or(0.0)));
-    let mut central: Vec<_> = (0..dots.len()).collect();
-    let remoteness = |&dot: &usize| (leans[dot] - middle).norm_squared();
-    central.sort_unstable_by(|a, b| remoteness(a).total_cmp(&remoteness(b)));
-    central.truncate(24);
-
+    let mut order: Vec<_> = (0..dots.len()).collect();
+    let middle = median(leans.iter().map(|lean| lean.y)).unwrap_or(0.0);
     let count = |numbering: &Numbering| numbering.iter().flatten().count();
     let mut best = vec![None; dots.len()];
-    if let Some(to_cells) = cell(rig, &leans, &central).and_then(|cell| cell.try_inverse()) {
-        // The first seed may itself be a false dot.
-        for &seed in &central[..6] {
-            let cells: Vec<_> = leans.iter().map(|lean| to_cells * (lean - leans[seed])).collect();
-            best = std::cmp::max_by_key(grow(rig, &cells), best, count);
-            if count(&best) as f64 >= 0.87 * dots.len() as f64 {
-                break;
-            }
+    // A seed may itself be a false dot, or lie where the rows are unusually far apart.
+    for tenths in [5, 2, 8, 4, 6, 3, 7] {
+        let by_row = |a: &usize, b: &usize| leans[*a].x.total_cmp(&leans[*b].x);
+        let row = *order.select_nth_unstable_by(dots.len() * tenths / 10, by_row).1;
+        let remoteness =
+            |&dot: &usize| (leans[dot] - Point2::new(leans[row].x, middle)).norm_squared();
+        order.sort_unstable_by(|a, b| remoteness(a).total_cmp(&remoteness(b)));
+        let central = &order[..dots.len().min(20)];
+        let Some(to_cells) = cell(rig, &leans, central).and_then(|cell| cell.try_inverse()) else {
+            continue;
+        };
+        let growth =
+            Growth::run(rig, leans.iter().map(|lean| to_cells * (lean - leans[central[0]])));
+        let done = 4 * growth.free.len() < dots.len()
+            && !growth.free.iter().any(|(_, dot)| growth.abreast(dot));
+        best = std::cmp::max_by_key(growth.finish(), best, count);
+        if done {
+            break;
         }
     }
     match count(&best) {
@@ -110,47 +115,122 @@ fn usual_step(leans: &[Point2<f64>], central: &[usize], axis: usize) -> Option<V
     Some(like(usual).sum::<Vector2<f64>>() / like(usual).count() as f64)
 }
 
-/// Numbers `dots`, given in cells from the seed, by recursive least squares.
-fn grow(rig: &Rig, dots: &[Vector2<f64>]) -> Numbering {
-    let (reach, pitch) = (rig.grid(), rig.pitch_mm());
-    let slot = |place: Vector2<i32>| {
-        (place.x.abs() < reach.x && place.y.abs() < reach.y)
-            .then(|| ((place.x + reach.x) * 2 * reach.y + place.y + reach.y) as usize)
-    };
-    let mut busy = vec![false; (4 * reach.x * reach.y) as usize];
-    let mut free: Vec<_> = dots.iter().copied().enumerate().collect();
-    let mut numbering = vec![None; dots.len()];
-    let mut map = SMatrix::<f64, TERMS, 2>::zeros();
-    let mut doubt = SMatrix::<f64, TERMS, TERMS>::identity();
-    let mut queue = VecDeque::from([Vector2::zeros()]);
+/// Numbers dots by recursive least squares. Positions are in cells from the seed.
+struct Growth {
+    /// No lattice has more rows and columns than this.
+    reach: Vector2<i32>,
+    /// The columns' pitch over the rows'.
+    aspect: f64,
+    /// Dots without a number yet, each with its index.
+    free: Vec<(usize, Vector2<f64>)>,
+    numbering: Numbering,
+    /// How the lattice departs from even cells, and the covariance of that.
+    map: SMatrix<f64, TERMS, 2>,
+    doubt: SMatrix<f64, TERMS, TERMS>,
+    /// Places that are numbered or waiting in the queue.
+    busy: Vec<bool>,
+}
 
-    while let Some(place) = queue.pop_front() {
-        let Some(here) = slot(place) else { continue };
-        let terms = terms(f64::from(place.x) / 4.0, f64::from(place.y) * pitch.y / pitch.x / 4.0);
-        let expected = place.cast() + map.tr_mul(&terms);
-        let gain = doubt * terms;
-        let variance = terms.dot(&gain) + SCATTER * SCATTER;
-        let mut nearest = (None, (12.0 * variance).min(0.35 * 0.35));
-        for (at, (_, dot)) in free.iter().enumerate() {
-            let distance = (dot - expected).norm_squared();
-            if distance < nearest.1 {
-                nearest = (Some(at), distance);
-            }
+impl Growth {
+    fn run(rig: &Rig, dots: impl ExactSizeIterator<Item = Vector2<f64>>) -> Self {
+        let mut growth = Self {
+            reach: rig.grid(),
+            aspect: rig.pitch_mm().y / rig.pitch_mm().x,
+            numbering: vec![None; dots.len()],
+            free: dots.enumerate().collect(),
+            map: SMatrix::zeros(),
+            doubt: SMatrix::identity(),
+            busy: vec![false; 4 * rig.beams().len()],
+        };
+        growth.spread(Vector2::zeros(), 0.0);
+        for side in [1, -1] {
+            while growth.leap(side).is_some_and(|(place, lag)| growth.spread(place, lag)) {}
         }
-        // An empty place is tried again once another of its neighbours is found.
-        busy[here] = nearest.0.is_some();
-        let Some((index, dot)) = nearest.0.map(|at| free.swap_remove(at)) else { continue };
-        numbering[index] = Some(place);
-        map += gain * ((dot - expected) / variance).transpose();
-        doubt.ger(-1.0 / variance, &gain, &gain, 1.0);
-        for step in [[0, 1], [0, -1], [1, 0], [-1, 0], [1, 1], [-1, -1], [1, -1], [-1, 1]] {
-            let next = place + Vector2::from(step);
-            if slot(next).is_some_and(|slot| !std::mem::replace(&mut busy[slot], true)) {
-                queue.push_back(next);
-            }
-        }
+        growth
     }
-    numbering
+
+    /// Whether a dot has dots without a number to both sides, as a row that was passed over has.
+    fn abreast(&self, dot: &Vector2<f64>) -> bool {
+        let has = |at: Vector2<f64>| self.free.iter().any(|(_, dot)| (dot - at).norm() < 0.25);
+        has(dot + Vector2::y()) && has(dot - Vector2::y())
+    }
+
+    /// One empty row has gone missing. Several mean that the rows there lie twice as far apart.
+    fn finish(mut self) -> Numbering {
+        let rows: BTreeSet<_> = self.numbering.iter().flatten().map(|place| place.x).collect();
+        if rows.iter().zip(rows.iter().skip(1)).filter(|&(a, b)| b - a > 1).count() > 1 {
+            for place in self.numbering.iter_mut().flatten() {
+                place.x = rows.range(..place.x).count() as i32;
+            }
+        }
+        self.numbering
+    }
+
+    fn busy(&mut self, place: Vector2<i32>) -> Option<&mut bool> {
+        let slot = (place.x + self.reach.x) * 2 * self.reach.y + place.y + self.reach.y;
+        (place.abs() < self.reach).then(|| &mut self.busy[slot as usize])
+    }
+
+    fn terms(&self, place: Vector2<i32>) -> SVector<f64, TERMS> {
+        terms(f64::from(place.x) / 4.0, f64::from(place.y) * self.aspect / 4.0)
+    }
+
+    /// Grows from `start`, expecting dots `lag` rows beyond the map. Says whether it found any.
+    fn spread(&mut self, start: Vector2<i32>, lag: f64) -> bool {
+        let (before, mut queue) = (self.free.len(), VecDeque::from([start]));
+        while let Some(place) = queue.pop_front() {
+            let terms = self.terms(place);
+            let expected = place.cast() + self.map.tr_mul(&terms) + Vector2::x() * lag;
+            let gain = self.doubt * terms;
+            let variance = terms.dot(&gain) + SCATTER * SCATTER;
+            let mut nearest = (None, (12.0 * variance).min(0.35 * 0.35));
+            for (at, (_, dot)) in self.free.iter().enumerate() {
+                let distance = (dot - expected).norm_squared();
+                if distance < nearest.1 {
+                    nearest = (Some(at), distance);
+                }
+            }
+            // An empty place is tried again once another of its neighbours is found.
+            let Some(busy) = self.busy(place) else { continue };
+            *busy = nearest.0.is_some();
+            let Some((index, dot)) = nearest.0.map(|at| self.free.swap_remove(at)) else {
+                continue;
+            };
+            self.numbering[index] = Some(place);
+            self.map += gain * ((dot - expected) / variance).transpose();
+            self.doubt.ger(-1.0 / variance, &gain, &gain, 1.0);
+            for step in [[0, 1], [0, -1], [1, 0], [-1, 0], [1, 1], [-1, -1], [1, -1], [-1, 1]] {
+                let next = place + Vector2::from(step);
+                if self.busy(next).is_some_and(|busy| !std::mem::replace(busy, true)) {
+                    queue.push_back(next);
+                }
+            }
+        }
+        self.free.len() < before
+    }
+
+    /// Looks past the last row on one `side` for three dots abreast: a whole row may be missing,
+    /// or the rows' spacing may change abruptly. Returns where to go on, and with what lag.
+    fn leap(&self, side: i32) -> Option<(Vector2<i32>, f64)> {
+        let last = self.numbering.iter().flatten().map(|place| side * place.x).max()?;
+        let mut leaps = Vec::new();
+        for &from in self.numbering.iter().flatten().filter(|place| side * place.x >= last - 1) {
+            let expected = |rows: i32| {
+                let place = Vector2::new(side * (last + rows), from.y);
+                (place, place.cast() + self.map.tr_mul(&self.terms(place)))
+            };
+            let (edge, next, skip) = (expected(0).1, expected(1), expected(2));
+            for (_, dot) in &self.free {
+                let ahead = f64::from(side) * (dot.x - edge.x);
+                let (place, at) = if (dot - skip.1).x.abs() < 0.25 { skip } else { next };
+
+                if (0.3..4.0).contains(&ahead) && (dot - at).y.abs() < 0.25 && self.abreast(dot) {
+                    leaps.push((ahead, place, (dot - at).x));
+                }
+            }
+        }
+        leaps.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, place, lag)| (place, lag))
+    }
 }
 
 /// The monomials, each scaled so that its coefficient is expected to be about 1.

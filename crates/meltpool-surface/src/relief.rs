@@ -78,7 +78,7 @@ pub struct Shape {
 impl Shape {
     /// Measures the mound of `relief` on which `start` lies.
     pub fn of(relief: &impl Relief, start: Point2<f64>) -> Result<Self, Error> {
-        let (apex, bend) = climb(relief, start).ok_or(Error::Concave)?;
+        let (apex, bend) = summit(relief, start).ok_or(Error::Concave)?;
         Self::with_apex(relief, apex, relief.height(apex), -2.0 / bend.trace())
     }
 
@@ -99,7 +99,10 @@ impl Shape {
 }
 
 /// The nearest summit and the second derivatives there, by Newton's method.
-fn climb(relief: &impl Relief, start: Point2<f64>) -> Option<(Point2<f64>, Matrix2<f64>)> {
+pub(crate) fn summit(
+    relief: &impl Relief,
+    start: Point2<f64>,
+) -> Option<(Point2<f64>, Matrix2<f64>)> {
     let mut at = start;
     for _ in 0..60 {
         let change = |axis: Vector2<f64>| {

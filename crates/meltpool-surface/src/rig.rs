@@ -196,6 +196,12 @@ impl Rig {
         Vector2::new(beam as i32 / self.grid().y, beam as i32 % self.grid().y)
     }
 
+    /// The up to four beams beside one.
+    pub(crate) fn neighbours(&self, beam: usize) -> impl Iterator<Item = usize> {
+        let (place, steps) = (self.place_of(beam), [[1, 0], [-1, 0], [0, 1], [0, -1]]);
+        steps.into_iter().filter_map(move |step| self.beam_at(place + Vector2::from(step)))
+    }
+
     /// Refuses what cannot be one frame's dots.
     pub(crate) fn check_dots(&self, dots: &[Point2<f64>]) -> Result<(), Error> {
         let (found, beams) = (dots.len(), self.beams.len());

@@ -17,11 +17,13 @@ pub enum Form {
     Ellipse,
     /// A paraboloid whose breadth changes by this share from the middle to either end.
     Teardrop(f64),
-    /// Two half paraboloids, one longer and one shorter by this share. The curvature jumps
-    /// where they meet, so no polynomial describes it.
+    /// Two half paraboloids, one longer and one shorter by this share.
     DoubleEllipse(f64),
     /// The crest of a cosine over an outline with three lobes this deep.
     Lobed(f64),
+    /// A parabola along every ray from the apex, over an outline whose radius swings by this
+    /// share from front to back. The curvature at the apex depends on the direction.
+    Egg(f64),
 }
 
 /// A kind of random pool.
@@ -33,10 +35,12 @@ pub enum Family {
     Ellipse,
     /// Teardrops within 17° of the x axis, either way round.
     Teardrop,
-    /// Double ellipses, likewise. Training never uses them.
+    /// Double ellipses, likewise. The refinement allows for them, but training never uses them.
     DoubleEllipse,
-    /// Lobed pools, at any angle. Training never uses them.
+    /// Lobed pools, at any angle. Neither training nor the refinement assumes them.
     Lobed,
+    /// Eggs within 17° of the x axis. Neither assumes these.
+    Egg,
 }
 
 impl Family {
@@ -92,6 +96,7 @@ impl Pool {
             Family::Ellipse => (Form::Ellipse, any_angle),
             Family::Teardrop => (Form::Teardrop(side * between(0.1, 0.3)), along_x),
             Family::DoubleEllipse => (Form::DoubleEllipse(side * between(0.05, 0.2)), along_x),
+            Family::Egg => (Form::Egg(side * between(0.05, 0.2)), along_x),
             Family::Lobed => (Form::Lobed(between(0.01, 0.04)), any_angle),
         };
         let half_widths = Vector2::new(length, breadth) / 2.0;
@@ -125,6 +130,7 @@ impl Pool {
             Form::Ellipse => 1.0 - square,
             Form::Teardrop(taper) => 1.0 - u * u - (v / (1.0 + taper * u).max(0.1)).powi(2),
             Form::DoubleEllipse(share) => 1.0 - (u / (1.0 + share * u.signum())).powi(2) - v * v,
+            Form::Egg(swing) => 1.0 - square / (1.0 + swing * u / square.sqrt().max(1e-12)).powi(2),
             Form::Lobed(depth) => {
                 let lobes =
                     1.0 + depth * u * (u * u - 3.0 * v * v) / (0.5 + 0.5 * square).powf(1.5);

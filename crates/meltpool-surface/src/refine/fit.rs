@@ -2,13 +2,14 @@
 
 use meltpool_core::nalgebra::{Point2, Vector2};
 
-use super::matching::{Match, clutter, rematch};
+use super::matching::{self, Match, rematch};
 use super::outline::{Level, Outline, rough_rise};
 use super::polynomial::{HIGHEST_DEGREE, Polynomial};
 use super::posterior::{Equations, Posterior, Prior};
 use super::sighting::Sighting;
-use crate::Rig;
 use crate::lattice::Numbering;
+use crate::relief::summit;
+use crate::{Error, Rig, Shape};
 
 /// How far pools usually lie from the electrode, in millimetres. The prior has heavy tails.
 const WANDER: f64 = 1.0;
@@ -20,6 +21,8 @@ pub(super) struct Fit<'a> {
     pub(super) matches: Vec<Match>,
     pub(super) surface: Polynomial,
     pub(super) prior: Prior,
+    /// The log probability of the matched dots' positions, as the last step found it.
+    evidence: f64,
 }
 
 /// A fit at its level, with the log probability by which it is compared with others.
@@ -53,10 +56,11 @@ impl<'a> Fit<'a> {
             })
             .collect();
         let (centre, scale) = footprint(rig, &matches)?;
-        let surface = Polynomial::flat(centre, scale, 4);
-        let mut fit = Self { rig, dots, matches, surface, prior: Prior::default() };
+        let surface = Polynomial::flat(centre, scale);
+        let mut fit = Self { rig, dots, matches, surface, prior: Prior::default(), evidence: 0.0 };
         fit.step()?;
         fit.step()?;
+        fit.learn()?;
         Some(fit)
     }
 
@@ -78,45 +82,81 @@ impl<'a> Fit<'a> {
 
     fn step_on(&mut self, equations: &Equations) -> Option<Posterior> {
         let posterior = Posterior::new(equations, &self.surface, &self.prior)?;
-        self.surface = posterior.raised(rough_rise(self.rig, &self.matches, &posterior));
+        let rise = rough_rise(self.rig, &self.matches, &posterior);
+        (self.surface, self.evidence) = (posterior.raised(rise), posterior.evidence(rise));
         Some(posterior)
     }
 
-    /// Fits and matches in turn until neither changes, raising the degree while that pays.
+    /// The same, after learning the noise and the spreads afresh.
+    fn learn(&mut self) -> Option<Posterior> {
+        let equations = self.equations();
+        self.prior.learn(&equations, &self.surface)?;
+        self.step_on(&equations)
+    }
+
+    /// Fits and matches in turn until neither changes, enriching the surface while that pays.
     pub(super) fn settle(&mut self) -> Option<()> {
-        for _ in 0..8 {
-            let equations = self.equations();
-            self.prior.learn(&equations, &self.surface)?;
-            let posterior = self.step_on(&equations)?;
+        // Dots that are dropped must not make false ones look common, or more would follow them.
+        let (mut clutter, mut spare) = (f64::MAX, usize::MAX);
+        for _ in 0..10 {
+            clutter = clutter.min(matching::clutter(self.dots, &self.matches));
+            spare = spare.min(self.dots.len() - self.matches.len());
+            let posterior = self.learn()?;
             let fitted = (&posterior, &self.surface, self.prior.noise);
-            let matches = rematch(self.rig, self.dots, &self.matches, fitted);
-            let pairs = |matches: &[Match]| matches.iter().map(|m| (m.beam, m.dot)).collect();
-            let (before, after): (Vec<_>, Vec<_>) = (pairs(&self.matches), pairs(&matches));
-            let same = after.len() == before.len()
-                && before.iter().all(|m| after.binary_search(m).is_ok());
+            let matches = rematch(self.rig, self.dots, &self.matches, clutter, fitted);
+            let kept = |m: &&Match| {
+                matches
+                    .binary_search_by_key(&m.beam, |new| new.beam)
+                    .is_ok_and(|i| matches[i].dot == m.dot)
+            };
+            let dropped = self.matches.len() - self.matches.iter().filter(kept).count();
+            let same = dropped == 0 && matches.len() == self.matches.len();
+            // Few false dots fall on the lattice, so many misfits mean that the surface is too stiff.
+            let stiff = dropped > spare / 2;
+            if (same || stiff) && self.enrich(stiff) {
+                continue;
+            }
             self.matches = Some(matches).filter(|m| m.len() >= Rig::FEWEST_DOTS)?;
-            if same && !self.elaborate()? {
+            if same {
                 break;
             }
         }
         Some(())
     }
 
-    /// Raises the degree by two if the dots are then likelier, and says whether it did.
-    fn elaborate(&mut self) -> Option<bool> {
-        if self.surface.degree == HIGHEST_DEGREE {
-            return Some(false);
-        }
-        let mut richer = self.clone();
-        richer.surface.set_degree(self.surface.degree + 2);
-        let equations = richer.equations();
-        let plain = Posterior::new(&equations.up_to(&self.surface), &self.surface, &self.prior)?;
-        richer.prior.learn(&equations, &richer.surface)?;
-        let pays = richer.step_on(&equations)?.evidence(0.0) > plain.evidence(0.0) + 1.0;
-        if pays {
-            *self = richer;
-        }
-        Some(pays)
+    /// Raises the degree or adds a seam if the dots are then likelier, and says whether it did.
+    fn enrich(&mut self, stiff: bool) -> bool {
+        let higher = (self.surface.degree < HIGHEST_DEGREE).then(|| {
+            let mut higher = self.clone();
+            higher.surface.raise_degree();
+            higher.learn().map(|_| higher)
+        });
+        // A seam shows as a great gain from a higher degree.
+        let suspect = match &higher {
+            Some(Some(higher)) => higher.evidence > self.evidence + 6.0,
+            _ => stiff,
+        };
+        let seamed = (suspect && self.surface.seam.is_none()).then(|| {
+            let mut seamed = self.clone();
+            seamed.surface.add_seam(summit(&self.surface, self.surface.centre)?.0)?;
+            // Held to a paraboloid at first, the surface must put the seam where it belongs.
+            seamed.prior = self.prior.stiffened();
+            (0..3).try_for_each(|_| seamed.step().map(drop))?;
+            seamed.learn().map(|_| seamed)
+        });
+        let best = [higher, seamed]
+            .into_iter()
+            .flatten()
+            .flatten()
+            .max_by(|a, b| a.evidence.total_cmp(&b.evidence));
+        best.filter(|best| best.evidence > self.evidence + 1.0).map(|best| *self = best).is_some()
+    }
+
+    /// Height, radius, widths and boundary.
+    pub(super) fn shape(&self) -> Result<Shape, Error> {
+        let (apex, _) = summit(&self.surface, self.surface.centre).ok_or(Error::Concave)?;
+        let top = self.surface.jet(apex);
+        Shape::with_apex(&self.surface, apex, top.height, -2.0 / top.bend.trace())
     }
 
     /// The same lattice on other beams: its rows and columns times `flip`, then moved by `shift`.
@@ -136,11 +176,27 @@ impl<'a> Fit<'a> {
         let mut fit = Self { matches, ..self.clone() };
         fit.surface.centre = footprint(self.rig, &fit.matches)?.0;
         if flip.min() < 0 {
-            fit.surface.coefficients.fill(0.0);
+            fit.surface = Polynomial::flat(fit.surface.centre, fit.surface.scale);
+        }
+        // One step is enough from a near start, unless a seam has to move.
+        if flip.min() < 0 || fit.surface.seam.is_some() {
             fit.step()?;
         }
         fit.step()?;
         Some(fit)
+    }
+
+    /// The log probability of the dots' positions, without the outline.
+    pub(super) fn plausibility(&self) -> f64 {
+        self.evidence + self.background()
+    }
+
+    /// The log probability of the unmatched dots, and of a pool so far from the electrode.
+    fn background(&self) -> f64 {
+        let unmatched = (self.dots.len() - self.matches.len()) as f64;
+        let off_centre = self.surface.centre.coords.norm_squared() / (WANDER * WANDER);
+        unmatched * (matching::clutter(self.dots, &self.matches).ln() - 1.0)
+            - 3.0 * off_centre.ln_1p()
     }
 
     /// Takes a last step, finds the level, and scores the whole.
@@ -148,10 +204,7 @@ impl<'a> Fit<'a> {
         let posterior = self.step()?;
         let level = Outline::new(self.rig, &self.matches, &posterior).level(self.rig, &posterior);
         self.surface = posterior.raised(level.rise);
-        let unmatched = (self.dots.len() - self.matches.len()) as f64;
-        let off_centre = self.surface.centre.coords.norm_squared() / (WANDER * WANDER);
-        let score = level.evidence + unmatched * (clutter(self.dots, &self.matches).ln() - 1.0)
-            - 3.0 * off_centre.ln_1p();
+        let score = level.evidence + self.background();
         score.is_finite().then_some(Judged { fit: self, posterior, level, score })
     }
 }

@@ -3,33 +3,60 @@
 use meltpool_core::nalgebra::{DVector, Point2, Vector2};
 
 use super::fit::Judged;
+use super::outline::soft_step;
 use super::polynomial::Polynomial;
 use crate::{Dimensions, Relief, Shape};
 
+/// One value that a figure may have.
+struct Chance {
+    weight: f64,
+    /// From the figure as reported.
+    offset: f64,
+    variance: f64,
+}
+
 /// Half the width of each figure's 95 % interval.
 ///
-/// It adds what the dots leave open at a given level, what the outline leaves open of the level,
-/// the roughness of the edge, and the answers of rival placements by their probability.
+/// It takes in what the dots leave open at a given level, what the outline leaves open of the
+/// level, the roughness of the edge, and the answers of rival placements by their probability.
 pub(super) fn margins(best: &Judged<'_>, shape: &Shape, rivals: &[Judged<'_>]) -> Dimensions {
-    let Judged { fit, posterior, level, score } = best;
-    let mut variances = sensitivities(&fit.surface, shape).map(|by_term| {
-        let by_rise = by_term.dot(&posterior.lift.coefficients);
-        posterior.covary(by_term.as_slice(), by_term.as_slice())
-            + by_rise * by_rise * level.variance
-    });
-    for width in &mut variances[2..] {
-        *width += 2.0 * level.roughness.powi(2);
+    let mut chances: [Vec<Chance>; 4] = Default::default();
+    let mut add = |Judged { fit, posterior, level, score }: &Judged<'_>, own: &Shape| {
+        let (figures, reported) = (own.dimensions.into_array(), shape.dimensions.into_array());
+        for (i, by_term) in sensitivities(&fit.surface, own).iter().enumerate() {
+            let by_rise = by_term.dot(&posterior.lift);
+            let variance = posterior.covary(by_term.as_slice(), by_term.as_slice());
+            let edges = if i < 2 { 0.0 } else { 2.0 };
+            chances[i].extend(level.candidates.iter().map(|c| Chance {
+                weight: c.weight * (score - best.score).exp(),
+                offset: figures[i] - reported[i] + by_rise * (c.rise - level.rise),
+                variance: variance
+                    + (by_rise * c.band).powi(2) / 12.0
+                    + edges * c.roughness_mm.powi(2),
+            }));
+        }
+    };
+    add(best, shape);
+    for rival in rivals.iter().filter(|rival| rival.score > best.score - 5.0) {
+        rival.fit.shape().iter().for_each(|own| add(rival, own));
     }
+    chances.map(|chances| margin(&chances)).into()
+}
 
-    let (mut total, mut spread) = (1.0, [0.0; 4]);
-    for rival in rivals.iter().filter(|rival| rival.score > score - 6.0) {
-        let Ok(other) = Shape::of(&rival.fit.surface, rival.fit.surface.centre) else { continue };
-        let weight = (rival.score - score).exp();
-        let pairs = other.dimensions.into_array().into_iter().zip(shape.dimensions.into_array());
-        spread.iter_mut().zip(pairs).for_each(|(sum, (a, b))| *sum += weight * (a - b).powi(2));
-        total += weight;
+/// The least distance from the reported figure that holds 95 % of the chances, by bisection.
+fn margin(chances: &[Chance]) -> f64 {
+    let sum = |of: &dyn Fn(&Chance) -> f64| chances.iter().map(|c| c.weight * of(c)).sum::<f64>();
+    let total = sum(&|_| 1.0);
+    let (mut low, mut high) =
+        (0.0, 6.0 * (sum(&|c| c.offset * c.offset + c.variance) / total).sqrt());
+    for _ in 0..10 {
+        let reach = f64::midpoint(low, high);
+        let held = sum(&|c| {
+            soft_step(reach - c.offset, c.variance) - soft_step(-reach - c.offset, c.variance)
+        });
+        *(if held < 0.95 * total { &mut low } else { &mut high }) = reach;
     }
-    std::array::from_fn(|i| 1.96 * (variances[i] + spread[i] / total).sqrt()).into()
+    high
 }
 
 /// How height, radius and the two widths change with each coefficient.
@@ -37,7 +64,7 @@ fn sensitivities(surface: &Polynomial, shape: &Shape) -> [DVector<f64>; 4] {
     let height_at = |at: Point2<f64>| surface.gradient(at, 1.0, Vector2::zeros());
     let bend_along = |axis: Vector2<f64>| {
         let slope_at = |offset: f64| surface.gradient(shape.apex + axis * offset, 0.0, axis);
-        (slope_at(0.01) - slope_at(-0.01)) / 0.02
+        (slope_at(0.3) - slope_at(-0.3)) / 0.6
     };
     // An edge moves by the change in height over the slope.
     let edge = |at: Point2<f64>| height_at(at) / surface.slope(at).norm();

@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use meltpool_core::nalgebra::{Matrix2, Point2, Vector2};
+use meltpool_core::nalgebra::{Matrix2, Point2};
 use meltpool_geometry::median;
 
 use super::polynomial::{MOST_TERMS, Polynomial};
@@ -39,9 +39,7 @@ pub(super) fn neighbourhood(
     while let Some(&(beam, matched)) = beams.get(next) {
         next += 1;
         if matched.is_some() || surface.height(rig.beams()[beam].landing) * surface.bulge() > 0.0 {
-            let place = rig.place_of(beam);
-            let steps = [Vector2::x(), -Vector2::x(), Vector2::y(), -Vector2::y()];
-            for other in steps.into_iter().filter_map(|step| rig.beam_at(place + step)) {
+            for other in rig.neighbours(beam) {
                 if !std::mem::replace(&mut listed[other], true) {
                     beams.push((other, None));
                 }
@@ -66,6 +64,7 @@ pub(super) fn rematch(
     rig: &Rig,
     dots: &[Point2<f64>],
     matches: &[Match],
+    clutter: f64,
     (posterior, surface, noise): (&Posterior, &Polynomial, f64),
 ) -> Vec<Match> {
     let mut taken = vec![false; dots.len()];
@@ -97,7 +96,7 @@ pub(super) fn rematch(
     // False matches inflate the fitted noise, but not the median, which is 2 ln 2 for true ones.
     let scale =
         median(offers.iter().map(|offer| offer.2.0 / 4f64.ln())).map_or(1.0, |m| m.max(0.1));
-    let peak = 1.0 / (TAU * scale * clutter(dots, matches));
+    let peak = 1.0 / (TAU * scale * clutter);
     let mut found: Vec<_> = (offers.into_iter())
         .map(|(beam, dot, (distance, area))| {
             let tail = (1.0 + distance / (scale * TAILS)).powi(-1 - TAILS as i32 / 2);

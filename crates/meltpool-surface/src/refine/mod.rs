@@ -5,11 +5,12 @@ mod fit;
 mod margin;
 mod matching;
 mod outline;
+mod placement;
 mod polynomial;
 mod posterior;
 mod sighting;
 
-use meltpool_core::nalgebra::{Point2, Point3, Vector2};
+use meltpool_core::nalgebra::{Point2, Point3};
 use meltpool_core::{PointMapper, StageError};
 
 use self::fit::{Fit, Judged};
@@ -57,15 +58,14 @@ impl Relief for Refinement {
 /// Some dots may be missing and some false. Dots that no smooth convex pool explains are an error.
 pub fn refine(rig: &Rig, dots: &[Point2<f64>]) -> Result<Refinement, Error> {
     let no_fit = || Error::Unexplained("no smooth surface reflects the beams onto them".into());
-    let mut fit = Fit::new(rig, dots, &lattice::number(rig, dots)?).ok_or_else(no_fit)?;
-    fit.settle().ok_or_else(no_fit)?;
-    let (best, rivals) = place(fit).ok_or_else(no_fit)?;
+    let fit = Fit::new(rig, dots, &lattice::number(rig, dots)?).ok_or_else(no_fit)?;
+    let (best, rivals) = placement::search(fit).ok_or_else(no_fit)?;
     let Judged { fit, level, .. } = &best;
 
     let squares = |sum, sighting: sighting::Sighting| sum + sighting.residual.norm_squared();
     let residual_mm = (fit.sightings().fold(0.0, squares) / fit.matches.len() as f64).sqrt();
     check(&best, residual_mm)?;
-    let shape = Shape::of(&fit.surface, fit.surface.centre)?;
+    let shape = fit.shape()?;
     let reflections = (fit.sightings().zip(&fit.matches))
         .map(|(sighting, m)| Reflection { point: sighting.point, dot: dots[m.dot] })
         .collect();
@@ -91,27 +91,6 @@ impl PointMapper for RayMatcher {
     }
 }
 
-/// Finds which beams the lattice lies on, by moving it a row or a column while that pays.
-///
-/// The positions fit nearly as well either way. But a wrong choice moves the fitted surface
-/// further than it moves the lit beams, and the outline shows that. Returns the best and the rest.
-fn place(fit: Fit<'_>) -> Option<(Judged<'_>, Vec<Judged<'_>>)> {
-    let (upright, mut here) = (Vector2::new(1, 1), Vector2::zeros());
-    let (mut best, mut rivals, mut tried) = (fit.judge()?, Vec::new(), vec![here]);
-    let steps = [Vector2::y(), -Vector2::y(), Vector2::x(), -Vector2::x()];
-    while let Some(step) = steps.into_iter().find(|step| !tried.contains(&(here + step))) {
-        tried.push(here + step);
-        if let Some(mut other) = best.fit.moved(upright, step).and_then(Fit::judge) {
-            if other.score > best.score {
-                here += step;
-                std::mem::swap(&mut best, &mut other);
-            }
-            rivals.push(other);
-        }
-    }
-    Some((best, rivals))
-}
-
 /// Refuses a fit that does not explain its frame.
 fn check(best: &Judged<'_>, residual_mm: f64) -> Result<(), Error> {
     let Judged { fit, level, .. } = best;
@@ -119,7 +98,7 @@ fn check(best: &Judged<'_>, residual_mm: f64) -> Result<(), Error> {
     let spacing = matching::spacing(fit.dots, &fit.matches);
     let cause = if (matched as f64) < LEAST_SHARE * dots as f64 {
         format!("the best surface reflects beams onto only {matched} of {dots}")
-    } else if residual_mm > 0.2 * spacing {
+    } else if residual_mm > (0.2 * spacing).min(1.3 * fit.rig.pitch_mm().y) {
         format!(
             "the best surface misses them by {residual_mm:.2} mm, and they lie {spacing:.2} mm apart"
         )

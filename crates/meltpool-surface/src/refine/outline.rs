@@ -13,10 +13,14 @@ use crate::{Relief, Rig};
 
 /// Shares of dots that may be missing, each with its prior probability.
 const LOSSES: [(f64, f64); 4] = [(0.003, 0.4), (0.04, 0.2), (0.14, 0.3), (0.35, 0.1)];
+/// The chance of losing a dot whose neighbours are lost too.
+const PATCH_LOSS: f64 = 0.14;
 /// How far the true edge may stray from the fitted one, in beam pitches, likewise.
-const ROUGHNESS: [(f64, f64); 3] = [(0.005, 0.85), (0.05, 0.12), (0.25, 0.03)];
+const ROUGHNESS: [(f64, f64); 3] = [(0.003, 0.95), (0.05, 0.04), (0.25, 0.01)];
 /// Levels tried for each roughness.
 const LEVELS: usize = 24;
+/// A small rise, in millimetres, from which to tell how fast each height follows the level.
+const NUDGE: f64 = 1e-3;
 
 /// One beam near the pool.
 struct Witness {
@@ -24,10 +28,19 @@ struct Witness {
     switch: f64,
     /// How much likelier its dot is to be true than false, or `None` if it is dark.
     odds: Option<f64>,
+    /// The least chance that its dot is lost. Oxide puts out neighbours together.
+    least_loss: f64,
     /// The rise that moves the edge there by one beam pitch.
     per_pitch: f64,
     /// What the dots leave open about `switch`.
     variance: f64,
+}
+
+impl Witness {
+    /// The chance that its dot is lost, at each of [`LOSSES`].
+    fn losses(&self) -> [f64; LOSSES.len()] {
+        LOSSES.map(|(loss, _)| loss.max(self.least_loss))
+    }
 }
 
 /// The beams in and round the pool, in the order in which a rising level lights them.
@@ -37,15 +50,22 @@ pub(super) struct Outline {
     sign: f64,
 }
 
-/// What is known of the level.
+/// A narrow band of rises, with one roughness of the edge.
 #[derive(Clone, Copy, Debug)]
+pub(super) struct Candidate {
+    pub(super) weight: f64,
+    pub(super) rise: f64,
+    pub(super) band: f64,
+    pub(super) roughness_mm: f64,
+}
+
+/// What is known of the level.
+#[derive(Clone, Debug)]
 pub(super) struct Level {
     /// The expected rise.
     pub(super) rise: f64,
-    /// Its variance.
-    pub(super) variance: f64,
-    /// The root mean square roughness of the edge, in millimetres.
-    pub(super) roughness: f64,
+    /// The rises that it may be. Their weights sum to 1.
+    pub(super) candidates: Vec<Candidate>,
     /// The log probability of the positions and the outline together.
     pub(super) evidence: f64,
     /// Dark beams inside the pool.
@@ -57,9 +77,11 @@ pub(super) struct Level {
 /// The rise at which all but a stray few of the matched beams are lit: enough for a first guess.
 pub(super) fn rough_rise(rig: &Rig, matches: &[Match], posterior: &Posterior) -> f64 {
     let sign = posterior.surface.bulge().signum();
+    let raised = posterior.raised(NUDGE);
     let switch = |m: &Match| {
         let at = rig.beams()[m.beam].landing;
-        -sign * posterior.surface.height(at) / posterior.lift.height(at).max(0.1)
+        let height = posterior.surface.height(at);
+        -sign * height / ((raised.height(at) - height) / NUDGE).max(0.1)
     };
     let mut switches: Vec<_> = matches.iter().map(switch).collect();
     sign * *switches.select_nth_unstable_by(2, |a, b| b.total_cmp(a)).1
@@ -68,13 +90,21 @@ pub(super) fn rough_rise(rig: &Rig, matches: &[Match], posterior: &Posterior) ->
 impl Outline {
     /// `posterior` must already be near its level.
     pub(super) fn new(rig: &Rig, matches: &[Match], posterior: &Posterior) -> Self {
-        let Posterior { surface, lift, .. } = posterior;
+        let (surface, raised) = (&posterior.surface, posterior.raised(NUDGE));
         let (sign, pitch) = (surface.bulge().signum(), rig.pitch_mm().y);
         let mut row = [0.0; MOST_TERMS];
         let mut witnesses = Vec::new();
-        for (beam, matched) in neighbourhood(rig, matches, surface) {
-            let (beam, odds) = (&rig.beams()[beam], matched.map(|m| m.odds));
-            let (jet, gain) = (surface.jet(beam.landing), lift.height(beam.landing).max(0.1));
+        let beams = neighbourhood(rig, matches, surface);
+        let mut lost = vec![false; rig.beams().len()];
+        for (beam, _) in beams.iter().filter(|(_, matched)| matched.is_none()) {
+            lost[*beam] = sign * surface.height(rig.beams()[*beam].landing) > 0.0;
+        }
+        for (index, matched) in beams {
+            let in_patch = rig.neighbours(index).filter(|&other| lost[other]).count() >= 2;
+            let least_loss = if in_patch && lost[index] { PATCH_LOSS } else { 0.0 };
+            let (beam, odds) = (&rig.beams()[index], matched.map(|m| m.odds));
+            let jet = surface.jet(beam.landing);
+            let gain = ((raised.height(beam.landing) - jet.height) / NUDGE).max(0.1);
             let (switch, per_pitch) = (-sign * jet.height / gain, jet.slope.norm() * pitch / gain);
             let near_or_inside = switch < per_pitch;
             let hidden = || !rig.reflect(beam, surface).is_some_and(|ray| rig.shows(ray.dot));
@@ -86,7 +116,7 @@ impl Outline {
                 surface.sensitivity(beam.landing, 1.0 / gain, Vector2::zeros(), &mut row);
                 variance = posterior.covary(&row, &row);
             }
-            witnesses.push(Witness { switch, odds, per_pitch, variance });
+            witnesses.push(Witness { switch, odds, least_loss, per_pitch, variance });
         }
         witnesses.sort_unstable_by(|a, b| a.switch.total_cmp(&b.switch));
         Self { witnesses, sign }
@@ -94,12 +124,12 @@ impl Outline {
 
     /// The span of rises that a perfectly sharp edge would allow.
     fn plausible(&self) -> (f64, f64) {
-        let logs = LOSSES.map(|(loss, _)| (loss.ln(), (1.0 - loss).ln()));
+        let kept = LOSSES.map(|(loss, _)| (1.0 - loss).ln());
         let mut scores = LOSSES.map(|(_, prior)| prior.ln());
         let add = |witness: &Witness| {
             let odds = witness.odds.map(f64::ln);
-            for (score, (lost, kept)) in scores.iter_mut().zip(logs) {
-                *score += odds.map_or(lost, |odds| odds + kept);
+            for ((score, kept), loss) in scores.iter_mut().zip(kept).zip(witness.losses()) {
+                *score += odds.map_or_else(|| loss.ln(), |odds| odds + kept);
             }
             scores.into_iter().fold(f64::MIN, f64::max)
         };
@@ -120,7 +150,7 @@ impl Outline {
         let edge =
             &self.witnesses[nearest.saturating_sub(4)..self.witnesses.len().min(nearest + 5)];
         let lit = self.witnesses.iter().filter(|w| w.odds.is_some()).count() as f64;
-        let mut samples = Vec::with_capacity(ROUGHNESS.len() * LEVELS);
+        let mut candidates = Vec::with_capacity(ROUGHNESS.len() * LEVELS);
         for (roughness, prior) in ROUGHNESS {
             let blur = |w: &Witness| w.variance + (roughness * w.per_pitch).powi(2) + 1e-14;
             let margin = 2.0 * (edge.iter().map(blur).sum::<f64>() / edge.len() as f64).sqrt();
@@ -128,24 +158,21 @@ impl Outline {
             let rises = std::array::from_fn(|i| low - margin + (i as f64 + 0.5) * step);
             for (rise, chance) in rises.into_iter().zip(self.chances(&rises, blur, lit)) {
                 let evidence = chance + (prior * step).ln() + posterior.evidence(self.sign * rise);
-                samples.push((evidence, rise, roughness * rig.pitch_mm().y));
+                let (rise, roughness_mm) = (self.sign * rise, roughness * rig.pitch_mm().y);
+                candidates.push(Candidate { weight: evidence, rise, band: step, roughness_mm });
             }
         }
-        let top = samples.iter().map(|sample| sample.0).fold(f64::MIN, f64::max);
-        samples.iter_mut().for_each(|sample| sample.0 = (sample.0 - top).exp());
-        let total: f64 = samples.iter().map(|sample| sample.0).sum();
-        let mean = |of: &dyn Fn(f64, f64) -> f64| {
-            samples.iter().map(|&(weight, rise, rough)| weight * of(rise, rough)).sum::<f64>()
-                / total
-        };
-        let rise = mean(&|rise, _| rise);
+        let top = candidates.iter().map(|c| c.weight).fold(f64::MIN, f64::max);
+        candidates.retain(|c| c.weight > top - 9.0);
+        let evidence = top + candidates.iter().map(|c| (c.weight - top).exp()).sum::<f64>().ln();
+        candidates.iter_mut().for_each(|c| c.weight = (c.weight - evidence).exp());
+        let rise = self.sign * candidates.iter().map(|c| c.weight * c.rise).sum::<f64>();
         let count =
             |test: &dyn Fn(&Witness) -> bool| self.witnesses.iter().filter(|w| test(w)).count();
         Level {
             rise: self.sign * rise,
-            variance: mean(&|other, _| (other - rise).powi(2)),
-            roughness: mean(&|_, roughness| roughness * roughness).sqrt(),
-            evidence: top + total.ln(),
+            candidates,
+            evidence,
             missing: count(&|w| w.odds.is_none() && w.switch < rise),
             outside: count(&|w| w.odds.is_some() && w.switch > rise + 0.5 * w.per_pitch),
         }
@@ -161,12 +188,17 @@ impl Outline {
         let mut of_lit = [1.0; LEVELS];
         let mut of_dark = [[1.0; LEVELS]; LOSSES.len()];
         // Beams far from the edge give the same factor at every level.
-        let (mut surely_missing, mut surely_false) = (0.0, 0.0);
+        let (mut surely_missing, mut surely_false) = ([0.0; LOSSES.len()], 0.0);
         for witness in &self.witnesses {
             let variance = blur(witness);
             let reach = 8.0 * variance.sqrt();
             if witness.switch < rises[0] - reach {
-                surely_missing += f64::from(witness.odds.is_none());
+                if witness.odds.is_none() {
+                    surely_missing
+                        .iter_mut()
+                        .zip(witness.losses())
+                        .for_each(|(sum, loss)| *sum += loss.ln());
+                }
             } else if witness.switch > rises[LEVELS - 1] + reach {
                 surely_false -= witness.odds.map_or(0.0, f64::ln);
             } else {
@@ -178,12 +210,16 @@ impl Outline {
                 };
                 match witness.odds {
                     Some(odds) => weigh(&mut of_lit, 1.0 / odds, 1.0),
-                    None => of_dark.iter_mut().zip(LOSSES).for_each(|(c, l)| weigh(c, 1.0, l.0)),
+                    None => {
+                        of_dark.iter_mut().zip(witness.losses()).for_each(|(c, l)| weigh(c, 1.0, l))
+                    }
                 }
             }
         }
-        let logs = LOSSES
-            .map(|(loss, prior)| prior.ln() + lit * (1.0 - loss).ln() + surely_missing * loss.ln());
+        let logs: [f64; LOSSES.len()] = std::array::from_fn(|i| {
+            let (loss, prior) = LOSSES[i];
+            prior.ln() + lit * (1.0 - loss).ln() + surely_missing[i]
+        });
         let top = logs.into_iter().fold(f64::MIN, f64::max);
         let weights = logs.map(|log| (log - top).exp());
         std::array::from_fn(|level| {
@@ -195,7 +231,7 @@ impl Outline {
 
 /// Student's distribution function with four degrees of freedom: like the normal one, but it needs
 /// no exponential and forgives the odd beam far from where it should be.
-fn soft_step(excess: f64, variance: f64) -> f64 {
+pub(super) fn soft_step(excess: f64, variance: f64) -> f64 {
     let u = excess / (excess * excess + 3.0 * variance).sqrt();
     0.5 + u * (0.75 - 0.25 * u * u)
 }

@@ -8,13 +8,15 @@ use std::f64::consts::TAU;
 use meltpool_core::nalgebra::{DMatrix, DVector};
 use meltpool_core::ndarray::Array2;
 
-use super::polynomial::{HIGHEST_DEGREE, Polynomial, first_of};
+use super::polynomial::{HIGHEST_DEGREE, MOST_TERMS, Polynomial, first_of};
 use super::sighting::Sighting;
 
 /// Dots are never trusted more closely than this, in millimetres.
 const LEAST_NOISE: f64 = 0.02;
 /// The spread of tilt and curvature terms, in millimetres: wide enough to say nothing.
 const FREE: f64 = 3.0;
+/// The spreads of a seam's strength, offset and turn.
+const SEAM: [f64; 3] = [0.1, 0.2, 0.3];
 
 /// How noisy the dots are and how far the surface is from a paraboloid. Each frame learns both.
 #[derive(Clone, Debug)]
@@ -27,13 +29,18 @@ pub(super) struct Prior {
 
 impl Default for Prior {
     fn default() -> Self {
-        Self { noise: 0.1, spread: [FREE, FREE, FREE, 0.05, 0.02, 0.005, 0.005, 0.002, 0.002] }
+        Self { noise: 0.1, spread: [FREE, FREE, FREE, 0.05, 0.02, 0.005, 0.005] }
     }
 }
 
 impl Prior {
+    /// The same noise, and little room to depart from a paraboloid.
+    pub(super) fn stiffened(&self) -> Self {
+        Self { spread: [FREE, FREE, FREE, 1e-3, 1e-3, 3e-4, 3e-4], ..*self }
+    }
+
     /// Each term's inverse variance. Binomial weights make the prior the same in every direction.
-    fn precisions(&self, degree: usize) -> DVector<f64> {
+    fn precisions(&self, surface: &Polynomial) -> DVector<f64> {
         let of_degree = |d: usize| {
             (0..=d).scan(1.0, move |binomial: &mut f64, j| {
                 let precision = 1.0 / (*binomial * self.spread[d].powi(2));
@@ -41,14 +48,16 @@ impl Prior {
                 Some(precision)
             })
         };
-        DVector::from_iterator(first_of(degree + 1), (0..=degree).flat_map(of_degree))
+        let all =
+            (0..=surface.degree).flat_map(of_degree).chain(SEAM.map(|spread| spread.powi(-2)));
+        DVector::from_vec(all.take(surface.coefficients.len()).collect())
     }
 
     /// Moves noise and spreads to where they make the dots likeliest (MacKay's update).
     pub(super) fn learn(&mut self, equations: &Equations, surface: &Polynomial) -> Option<()> {
         for _ in 0..3 {
             let posterior = Posterior::new(equations, surface, self)?;
-            let precisions = self.precisions(surface.degree);
+            let precisions = self.precisions(surface);
             // How much of each term the dots decide, rather than the prior.
             let decided = |k: usize| 1.0 - precisions[k] * posterior.covariance[(k, k)];
             let fitted = &posterior.surface.coefficients;
@@ -103,13 +112,6 @@ impl Equations {
         }
     }
 
-    /// The equations of the same surface without its highest terms, which must be zero.
-    pub(super) fn up_to(&self, surface: &Polynomial) -> Self {
-        let terms = surface.coefficients.len();
-        let gram = self.gram.view((0, 0), (terms, terms)).into_owned();
-        Self { gram, pull: self.pull.rows(0, terms).into_owned(), ..*self }
-    }
-
     /// Of the residuals that remain after changing the coefficients by `step`.
     fn sum_of_squares(&self, step: &DVector<f64>) -> f64 {
         (self.squares - 2.0 * self.pull.dot(step) + step.dot(&(&self.gram * step))).max(0.0)
@@ -120,8 +122,8 @@ impl Equations {
 pub(super) struct Posterior {
     /// The best surface at the level that it had before.
     pub(super) surface: Polynomial,
-    /// What is added to it for each millimetre of rise.
-    pub(super) lift: Polynomial,
+    /// What is added to its coefficients for each millimetre of rise.
+    pub(super) lift: DVector<f64>,
     /// Of the coefficients, at a given level.
     pub(super) covariance: DMatrix<f64>,
     /// The log evidence, as a polynomial in the rise.
@@ -132,12 +134,11 @@ impl Posterior {
     /// There is none when the equations hold something that is not a number.
     pub(super) fn new(equations: &Equations, start: &Polynomial, prior: &Prior) -> Option<Self> {
         let (weight, rest) = (prior.noise.powi(-2), start.coefficients.len() - 1);
-        let precisions = prior.precisions(start.degree).remove_row(0);
+        let precisions = prior.precisions(start).remove_row(0);
         let known = start.coefficients.rows(1, rest);
         let mut information = equations.gram.view((1, 1), (rest, rest)) * weight;
         information.set_diagonal(&(information.diagonal() + &precisions));
-        let factor = information.cholesky()?;
-        let (log_volume, covariance) = (factor.ln_determinant(), factor.inverse());
+        let (covariance, log_volume) = invert(information);
 
         let pull = equations.pull.rows(1, rest) * weight - precisions.component_mul(&known);
         let coupling = equations.gram.column(0).rows(1, rest) * weight;
@@ -151,10 +152,10 @@ impl Posterior {
             equations.pull[0] * weight - coupling.dot(&step),
             -(equations.gram[(0, 0)] * weight + coupling.dot(&lift)) / 2.0,
         ];
-        let with = |coefficients| Polynomial { coefficients, ..*start };
+        let coefficients = &start.coefficients + step.insert_row(0, 0.0);
         evidence.iter().all(|term| term.is_finite()).then(|| Self {
-            surface: with(&start.coefficients + step.insert_row(0, 0.0)),
-            lift: with(lift.insert_row(0, 1.0)),
+            surface: Polynomial { coefficients, ..*start },
+            lift: lift.insert_row(0, 1.0),
             covariance: covariance.insert_row(0, 0.0).insert_column(0, 0.0),
             evidence,
         })
@@ -162,7 +163,7 @@ impl Posterior {
 
     /// The best surface after a rise.
     pub(super) fn raised(&self, rise: f64) -> Polynomial {
-        let coefficients = &self.surface.coefficients + &self.lift.coefficients * rise;
+        let coefficients = &self.surface.coefficients + &self.lift * rise;
         Polynomial { coefficients, ..self.surface }
     }
 
@@ -173,10 +174,31 @@ impl Posterior {
 
     /// The covariance, at a given level, of two figures with these sensitivities.
     pub(super) fn covary(&self, a: &[f64], b: &[f64]) -> f64 {
-        let mut product = [0.0; super::polynomial::MOST_TERMS];
+        let mut product = [0.0; MOST_TERMS];
         for (column, a) in self.covariance.as_slice().chunks_exact(self.covariance.nrows()).zip(a) {
             product.iter_mut().zip(column).for_each(|(sum, value)| *sum += a * value);
         }
         product.iter().zip(b).map(|(product, b)| product * b).sum()
     }
+}
+
+/// The inverse of a positive definite matrix and the log of its determinant, or NaN for any other.
+///
+/// At this size Gauss–Jordan elimination is several times as fast as `nalgebra`'s Cholesky solves.
+fn invert(mut matrix: DMatrix<f64>) -> (DMatrix<f64>, f64) {
+    let (size, mut log_determinant) = (matrix.nrows(), 0.0);
+    let (cells, mut lead) = (matrix.as_mut_slice(), [0.0; MOST_TERMS]);
+    for k in 0..size {
+        let pivot = std::mem::replace(&mut cells[k * size + k], 1.0);
+        log_determinant += pivot.ln();
+        lead.iter_mut()
+            .zip(&cells[k * size..][..size])
+            .for_each(|(lead, cell)| *lead = cell / pivot);
+        for column in cells.chunks_exact_mut(size) {
+            let factor = std::mem::take(&mut column[k]);
+            column.iter_mut().zip(&lead).for_each(|(cell, lead)| *cell -= factor * lead);
+        }
+        cells[k * size..][..size].copy_from_slice(&lead[..size]);
+    }
+    (matrix, log_determinant)
 }

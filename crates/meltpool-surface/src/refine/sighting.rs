@@ -70,14 +70,14 @@ mod tests {
     fn it_predicts_how_a_traced_dot_moves() {
         let rig = Rig::default();
         let beam = &rig.beams()[rig.beam_at(Vector2::new(10, 12)).unwrap()];
-        let mut surface = Polynomial::flat(Point2::origin(), Vector2::new(0.25, 0.25), 3);
+        let mut surface = Polynomial::flat(Point2::origin(), Vector2::new(0.25, 0.25));
         surface.coefficients.as_mut_slice()[..7]
             .copy_from_slice(&[0.3, 0.0, 0.01, -0.3, 0.02, -0.35, 0.03]);
         let dot = rig.reflect(beam, &surface).unwrap().dot;
         let sighting = Sighting::new(beam, rig.on_screen(dot), &surface);
         assert!(sighting.residual.norm() < 1e-3);
         for (term, axis) in (0..10).flat_map(|term| [(term, 0), (term, 1)]) {
-            let (mut moved, mut row) = (surface.clone(), [0.0; 10]);
+            let (mut moved, mut row) = (surface.clone(), [0.0; 15]);
             moved.coefficients[term] += 1e-3;
             sighting.sensitivity(&surface, axis, &mut row);
             let rate = (rig.reflect(beam, &moved).unwrap().dot - dot)[axis] / 1e-3;

@@ -18,6 +18,7 @@ mod parallel;
 mod pool;
 mod product;
 mod resample;
+mod swin;
 #[cfg(test)]
 mod testing;
 
@@ -33,3 +34,4 @@ pub use norm::BatchNorm;
 pub use parallel::in_batches;
 pub use pool::max_pool;
 pub use resample::{fold_pixels, unfold_pixels, upsample};
+pub use swin::{ChannelNorm, SwinBlock};

@@ -1,7 +1,7 @@
 //! Regions of interest.
 
 use meltpool_core::nalgebra::Point2;
-use meltpool_core::ndarray::{ArrayView2, s};
+use meltpool_core::ndarray::{ArrayBase, Ix2, RawData, s};
 use meltpool_core::{Frame, Unit};
 use serde::{Deserialize, Serialize};
 
@@ -70,8 +70,8 @@ impl Roi {
         Transform::shift(-(self.left as f64), -(self.top as f64))
     }
 
-    /// The part of `pixels` that lies in the box.
-    pub fn view<T>(self, pixels: ArrayView2<T>) -> ArrayView2<T> {
+    /// The part of `pixels`, a shared or a mutable view, that lies in the box.
+    pub fn view<S: RawData>(self, pixels: ArrayBase<S, Ix2>) -> ArrayBase<S, Ix2> {
         let Self { left, top, width, height } = self.grown(0, pixels.dim());
         pixels.slice_move(s![top..top + height, left..left + width])
     }

@@ -60,6 +60,11 @@ impl Recording {
         &self.files
     }
 
+    /// For a folder whose files are one numbered series, their numbers. A gap is a lost frame.
+    pub fn frame_numbers(&self) -> Option<Vec<u64>> {
+        crate::readers::folder::frame_numbers(&self.files)
+    }
+
     /// Its warnings. The list grows as frames are read, so keep it and look again at the end.
     pub fn warnings(&self) -> Warnings {
         self.log.warnings.clone()

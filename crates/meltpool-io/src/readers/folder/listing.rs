@@ -21,6 +21,12 @@ fn numbered(path: &Path) -> Option<(&str, u64, &str)> {
     Some((before, through[before.len()..].parse().ok()?, &stem[through.len()..]))
 }
 
+/// The number in each file's name, if they are one rising series.
+pub(crate) fn frame_numbers(files: &[PathBuf]) -> Option<Vec<u64>> {
+    let numbers = files.iter().map(|file| Some(numbered(file)?.1)).collect::<Option<Vec<_>>>()?;
+    (!numbers.is_empty() && numbers.is_sorted_by(|a, b| a < b)).then_some(numbers)
+}
+
 /// The files of the commonest kind in the folder `log.path`, in natural order. There is at least one.
 pub(crate) fn frame_files(log: &Log, raw: bool) -> Result<Vec<PathBuf>, Fault> {
     let mut kinds = BTreeMap::<String, Vec<PathBuf>>::new();
@@ -92,7 +98,7 @@ fn report_numbering(files: &[PathBuf], log: &Log) {
             String::new()
         };
         log.warn(format_args!(
-            "its numbering has gaps: {missing} missing, between {}{more}; the frames are read as if consecutive",
+            "its numbering has gaps: {missing} missing, between {}{more}; nothing is filled in",
             shown.join(", between ")
         ));
     }

@@ -5,7 +5,7 @@ mod listing;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-pub(crate) use listing::frame_files;
+pub(crate) use listing::{frame_files, frame_numbers};
 use meltpool_core::{Frame, Intensity, Warning};
 use rayon::prelude::*;
 

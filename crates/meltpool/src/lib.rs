@@ -2,6 +2,7 @@
 
 mod classical;
 mod error;
+mod monitor;
 #[cfg(all(feature = "io", feature = "view"))]
 pub mod recipes;
 
@@ -22,3 +23,7 @@ pub use meltpool_sim as sim;
 pub use meltpool_surface as surface;
 #[cfg(feature = "view")]
 pub use meltpool_view as view;
+pub use monitor::{
+    Alarm, AlarmSettings, Alignment, Camera, Fused, Limit, Monitor, Quantity, Reading, Readings,
+    Rig, Row, calibrate, clock_offset,
+};

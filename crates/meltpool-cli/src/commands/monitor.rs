@@ -1,12 +1,184 @@
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use anyhow::Result;
+use indicatif::ProgressBar;
+use meltpool::recipes::monitor::{self, Job, Observer, Stages};
+use meltpool::{FrameRate, Reading, Rig, Row};
+
+use crate::{console, reading};
+
+const TIMES: &str = "Times";
+const STAGES: &str = "Learned stages (a model file, or `simulated` for the bundled weights)";
 
 #[derive(clap::Args)]
-pub(crate) struct Args {}
-
-pub(super) fn run(_: Args) -> Result<()> {
-    anyhow::bail!("this command is not built yet")
+#[command(group = clap::ArgGroup::new("cameras").args(["thermal", "visible"]).required(true).multiple(true))]
+#[command(allow_negative_numbers = true)]
+pub(crate) struct Args {
+    /// The thermal recording: a file, a folder of frames, or `-` for raw frames on standard input
+    #[arg(long, value_name = "REC")]
+    thermal: Option<PathBuf>,
+    /// The visible recording
+    #[arg(long, value_name = "REC")]
+    visible: Option<PathBuf>,
+    /// The pool's edge: in °C where there is a temperature, and otherwise in grey levels
+    #[arg(long, value_name = "T", required_unless_present = "rig")]
+    threshold: Option<f32>,
+    /// The pool is darker than its surroundings
+    #[arg(long)]
+    dark: bool,
+    /// The folder for pool.csv, summary.json and report.html
+    #[arg(long, value_name = "DIR", default_value = "meltpool-results")]
+    out: PathBuf,
+    /// Settings in TOML; options given here replace them
+    #[arg(long, value_name = "FILE")]
+    rig: Option<PathBuf>,
+    /// The size of a pixel; with two cameras, of a thermal one
+    #[arg(long, value_name = "MM_PER_PX")]
+    scale: Option<f64>,
+    /// The size of a visible pixel, which with two cameras also serves an oblique thermal one
+    #[arg(long, value_name = "MM_PER_PX")]
+    visible_scale: Option<f64>,
+    /// The travel speed, for the cooling rate
+    #[arg(long, value_name = "MM_PER_S")]
+    speed: Option<f64>,
+    /// The output folder of a good run, to judge this one by
+    #[arg(long, value_name = "DIR")]
+    reference: Option<PathBuf>,
+    /// Print each frame's measurements as a line of JSON
+    #[arg(long)]
+    json: bool,
+    /// Frames per second, in place of any times in the recording
+    #[arg(long, help_heading = TIMES, value_name = "N", value_parser = rate)]
+    fps: Option<FrameRate>,
+    /// The thermal camera's own rate
+    #[arg(long, help_heading = TIMES, value_name = "N", value_parser = rate)]
+    thermal_fps: Option<FrameRate>,
+    /// The visible camera's own rate
+    #[arg(long, help_heading = TIMES, value_name = "N", value_parser = rate)]
+    visible_fps: Option<FrameRate>,
+    /// A table with a time for each frame, in a column such as time_s or time_ms
+    #[arg(long, help_heading = TIMES, value_name = "FILE")]
+    times: Option<PathBuf>,
+    /// The visible camera's own table of times
+    #[arg(long, help_heading = TIMES, value_name = "FILE")]
+    visible_times: Option<PathBuf>,
+    /// What to add to thermal times to get visible ones [default: found from laser-on]
+    #[arg(long, help_heading = TIMES, value_name = "SECONDS")]
+    clock_offset: Option<f64>,
+    /// Makes thermal frames at the visible camera's rate [default: a linear blend]
+    #[arg(long, help_heading = STAGES, value_name = "MODEL")]
+    interpolator: Option<PathBuf>,
+    /// Joins the two cameras' frames [default: their maximum]
+    #[arg(long, help_heading = STAGES, value_name = "MODEL")]
+    fuser: Option<PathBuf>,
+    /// Estimates temperature from the visible camera
+    #[arg(long, help_heading = STAGES, value_name = "MODEL")]
+    temperature_model: Option<PathBuf>,
+    /// Gives each frame a defect class
+    #[arg(long, help_heading = STAGES, value_name = "MODEL")]
+    classifier: Option<PathBuf>,
+    #[command(flatten)]
+    reading: reading::Reading,
 }
 
-pub(super) fn demo(_: &super::demo::Args) -> Result<()> {
-    anyhow::bail!("this command is not built yet")
+fn rate(text: &str) -> Result<FrameRate> {
+    Ok(FrameRate::new(text.parse()?)?)
+}
+
+impl Args {
+    fn job(self) -> Result<Job> {
+        let mut rig = self.rig.as_deref().map(monitor::read_rig).transpose()?.unwrap_or_default();
+        rig.threshold = self.threshold.or(rig.threshold);
+        rig.dark |= self.dark;
+        rig.speed = self.speed.or(rig.speed);
+        rig.thermal.fps = self.thermal_fps.or(self.fps).or(rig.thermal.fps);
+        rig.visible.fps = self.visible_fps.or(self.fps).or(rig.visible.fps);
+        let scaled = if self.thermal.is_some() { &mut rig.thermal } else { &mut rig.visible };
+        scaled.scale = self.scale.or(scaled.scale);
+        rig.visible.scale = self.visible_scale.or(rig.visible.scale);
+        rig.alignment.clock_offset = self.clock_offset.or(rig.alignment.clock_offset);
+        let own_rate = self.visible_fps.is_some() && self.thermal.is_some();
+        Ok(Job {
+            visible_times: self.visible_times.or(self.times.clone().filter(|_| !own_rate)),
+            thermal_times: self.times.filter(|_| self.thermal_fps.is_none()),
+            thermal: self.thermal,
+            visible: self.visible,
+            reading: self.reading.options(),
+            rig,
+            reference: self.reference,
+            stages: Stages {
+                interpolator: self.interpolator,
+                fuser: self.fuser,
+                temperature: self.temperature_model,
+                classifier: self.classifier,
+            },
+            out: self.out,
+            ..Job::default()
+        })
+    }
+}
+
+/// Draws progress, and prints rows if asked to.
+struct Console {
+    bar: ProgressBar,
+    json: bool,
+}
+
+impl Console {
+    fn new(json: bool) -> Self {
+        Self { bar: ProgressBar::hidden(), json }
+    }
+}
+
+impl Observer for Console {
+    fn begin(&mut self, frames: Option<usize>, _: &Rig) {
+        if !self.json {
+            self.bar = console::progress(frames, "frames");
+        }
+    }
+
+    fn reading(&mut self, _: &Reading) {
+        self.bar.inc(1);
+    }
+
+    fn row(&mut self, row: &Row) {
+        // The files are still wanted after the reader of the lines has left.
+        self.json = self.json && console::json(row).is_ok();
+    }
+}
+
+/// The first Ctrl-C ends the run with complete results, and the second ends it at once.
+fn stop_on_interrupt(stop: Arc<AtomicBool>) -> Result<()> {
+    Ok(ctrlc::set_handler(move || {
+        if stop.swap(true, Ordering::Relaxed) {
+            std::process::exit(130);
+        }
+    })?)
+}
+
+fn note_report(out: &Path) {
+    console::note(format_args!("Open {}", out.join("report.html").display()));
+}
+
+pub(super) fn run(args: Args) -> Result<()> {
+    let (json, job) = (args.json, args.job()?);
+    stop_on_interrupt(job.stop.clone())?;
+    let summary = monitor::run(&job, &mut Console::new(json))?;
+    console::warn(&summary.warnings);
+    if json {
+        console::note(summary);
+    } else {
+        console::print(summary)?;
+    }
+    note_report(&job.out);
+    Ok(())
+}
+
+pub(super) fn demo(args: &super::demo::Args) -> Result<()> {
+    let demo = monitor::demo(args.seed, &Stages::default(), &args.out, &mut Console::new(false))?;
+    console::print(demo)?;
+    note_report(&args.out);
+    Ok(())
 }

@@ -19,6 +19,7 @@ mod spatter;
 mod thermal;
 mod visible;
 
+use std::convert::Infallible;
 use std::ops::Range;
 
 use meltpool_core::nalgebra::Point2;
@@ -110,6 +111,16 @@ impl Cladding {
         self.thermal.projection.inverse().then(&self.visible.projection())
     }
 
+    /// How far an estimate of that map is off at worst, in thermal pixels, over the pool on both legs.
+    pub fn registration_error(&self, estimate: &Transform) -> f64 {
+        let to_visible = self.window().to_window().inverse();
+        let [truth, estimate] =
+            [&self.thermal_to_visible(), estimate].map(|map| to_visible.then(&map.inverse()));
+        let pools = [1.5, 5.5].map(|seconds| self.truth(Time::from_secs(seconds)).pool);
+        let edge = pools.iter().flat_map(Contour::points);
+        edge.map(|&point| (estimate.apply(point) - truth.apply(point)).norm()).fold(0.0, f64::max)
+    }
+
     /// The window on the laser spot, in the visible frame.
     pub fn window(&self) -> Roi {
         self.visible.window(WINDOW)
@@ -144,16 +155,20 @@ impl Cladding {
     }
 
     /// The thermal camera's whole recording: 640×480, on its own clock, with jitter and dropped frames.
-    pub fn thermal_frames(&self) -> impl Iterator<Item = Frame<Celsius>> + Send + use<> {
+    pub fn thermal_frames(
+        &self,
+    ) -> impl Iterator<Item = Result<Frame<Celsius>, Infallible>> + Send + use<> {
         let run = self.clone();
-        self.shutter(1, thermal::RATE).map(move |stamp| {
+        self.shutter(1, thermal::RATE, move |stamp| {
             let time = stamp + run.clock_offset();
             run.thermal.render(&run.process, time, Roi::whole(thermal::SIZE)).at(stamp)
         })
     }
 
     /// The visible camera's whole recording: 1920×1080, with jitter and dropped frames.
-    pub fn visible_frames(&self) -> impl Iterator<Item = Frame<Intensity>> + Send + use<> {
+    pub fn visible_frames(
+        &self,
+    ) -> impl Iterator<Item = Result<Frame<Intensity>, Infallible>> + Send + use<> {
         self.visible_frames_in(Roi::whole(visible::SIZE))
     }
 
@@ -161,19 +176,42 @@ impl Cladding {
     pub fn visible_frames_in(
         &self,
         roi: Roi,
-    ) -> impl Iterator<Item = Frame<Intensity>> + Send + use<> {
+    ) -> impl Iterator<Item = Result<Frame<Intensity>, Infallible>> + Send + use<> {
         let run = self.clone();
-        self.shutter(2, visible::RATE).map(move |time| run.visible.render(&run.process, time, roi))
+        self.shutter(2, visible::RATE, move |time| run.visible.render(&run.process, time, roi))
     }
 
-    /// When a camera takes its frames. One in 150 is lost.
-    fn shutter(&self, stream: u64, rate: f64) -> impl Iterator<Item = Time> + Send + use<> {
+    /// A camera's frames, from when it takes them. One in 150 is lost.
+    fn shutter<F>(&self, stream: u64, rate: f64, render: F) -> Exposures<F> {
         let mut random = generator(self.seed, stream);
-        (0..(DURATION * rate).round() as u32).filter_map(move |index| {
+        let times = (0..(DURATION * rate).round() as u32).filter_map(|index| {
             let jitter = random.random_range(0.0..0.03);
             let lost = random.random_ratio(1, 150);
             (!lost).then(|| Time::from_secs((f64::from(index) + jitter) / rate))
-        })
+        });
+        Exposures { times: times.collect::<Vec<_>>().into_iter(), render }
+    }
+}
+
+/// Unlike a `map`, it does not render the frames that are skipped.
+struct Exposures<F> {
+    times: std::vec::IntoIter<Time>,
+    render: F,
+}
+
+impl<T, F: Fn(Time) -> T> Iterator for Exposures<F> {
+    type Item = Result<T, Infallible>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.nth(0)
+    }
+
+    fn nth(&mut self, skip: usize) -> Option<Self::Item> {
+        self.times.nth(skip).map(&self.render).map(Ok)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.times.size_hint()
     }
 }
 

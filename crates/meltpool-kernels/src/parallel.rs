@@ -40,6 +40,29 @@ where
     on_threads(threads, &|| std::iter::from_fn(next).for_each(&task));
 }
 
+/// The `len` sums that `add` makes over all of `tasks`, which are `work` multiply-adds in total.
+///
+/// The tasks are summed in parts that do not depend on the threads, so neither does the result.
+pub(crate) fn sum_in_parts(
+    tasks: usize,
+    work: usize,
+    len: usize,
+    add: impl Fn(usize, &mut [f32]) + Sync,
+) -> Aligned {
+    // Each part costs a pass over the sums.
+    let count = (work / (len * 256 * PASS)).clamp(2, 16).next_multiple_of(2).min(tasks);
+    let mut parts: Vec<Aligned> = (0..count).map(|_| Aligned::default()).collect();
+    for_each(parts.iter_mut().enumerate(), work, |(part, sums)| {
+        *sums = Aligned::zeros(len);
+        (part * tasks / count..(part + 1) * tasks / count).for_each(|task| add(task, sums));
+    });
+    let add_part = |mut total: Aligned, part: Aligned| {
+        total.iter_mut().zip(&*part).for_each(|(sum, part)| *sum += part);
+        total
+    };
+    parts.into_iter().reduce(add_part).unwrap_or_else(|| Aligned::zeros(len))
+}
+
 fn on_threads(threads: usize, job: &(dyn Fn() + Sync)) {
     struct Restore(bool);
     impl Drop for Restore {

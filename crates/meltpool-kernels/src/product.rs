@@ -34,6 +34,11 @@ impl<'a> Left<'a> {
         Self { values, rows, row_stride: 1, column_stride: PANEL, panel_stride: stride }
     }
 
+    /// Columns that start `stride` apart.
+    pub(crate) fn columns(values: &'a [f32], rows: usize, stride: usize) -> Self {
+        Self { values, rows, row_stride: 1, column_stride: stride, panel_stride: PANEL }
+    }
+
     fn start(&self, row: usize) -> usize {
         row / PANEL * self.panel_stride + row % PANEL * self.row_stride
     }

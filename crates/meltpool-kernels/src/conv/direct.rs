@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::band::{Band, Window};
 use super::geometry::{Geometry, Tap};
-use super::output::{Finish, Task, compute};
+use super::output::{Finish, Phases, Split, Task, compute};
 use super::plan::Weights;
-use crate::parallel::{for_each, with_scratch};
+use crate::parallel::{sum_in_parts, with_scratch};
 use crate::product::{Left, Onto, PANEL, Pieces, Right, Rows, add_dots, multiply};
 use crate::simd::WIDEST;
 
@@ -15,8 +15,6 @@ use crate::simd::WIDEST;
 const GROUP: usize = 2 * PANEL;
 /// Numbers that a band's inputs and sums should fit in, to stay near the processor.
 const CACHE: usize = 24_000;
-/// Weight gradients are summed in this many parts, whatever the threads, so results repeat.
-const PARTS: usize = 4;
 
 /// Where each term of each phase lies in a copied band.
 pub(super) struct Terms {
@@ -88,7 +86,7 @@ impl Terms {
         let together = (32 * WIDEST / band.width()).clamp(1, samples);
         let tasks = samples.div_ceil(together) * band.count() * z.blocks();
 
-        let add = |task: usize, sums: &mut [Vec<f32>], scratch: &mut [f32]| {
+        let add = |task: usize, mut sums: &mut [f32], scratch: &mut [f32]| {
             let (depth, index) = (task % z.blocks(), task / z.blocks() % band.count());
             let first = task / z.blocks() / band.count() * together;
             let depths = depth * z.phases.len()..z.output.min((depth + 1) * z.phases.len());
@@ -103,37 +101,26 @@ impl Terms {
             }
             let pieces = Pieces { count: together.min(samples - first), stride };
             let len = band.columns(index).next_multiple_of(WIDEST);
-            for (phase, sums) in sums.iter_mut().enumerate().take(depths.len() * phases) {
+            for (phase, starts) in starts.iter().enumerate().take(depths.len() * phases) {
+                let sums =
+                    sums.split_off_mut(..starts.len() * outputs).expect("room for each term");
                 let (dy, dx) = (phase % phases / x.phases.len(), phase % x.phases.len());
                 let start = phase / phases * slice + sheets.start(dy as isize, dx as isize);
                 let values = &scratch[self.copy_len() + start..];
                 let rows = Rows { values, count: outputs, stride: sheets.len() };
                 let live = self.live(depth, phase);
-                let right = Right { values: scratch, starts: &starts[phase][live.clone()], len };
+                let right = Right { values: scratch, starts: &starts[live.clone()], len };
                 add_dots(rows, right, pieces, &mut sums[live.start * outputs..], outputs);
             }
         };
-        let count = PARTS.min(tasks);
-        let mut parts: Vec<Vec<Vec<f32>>> = vec![Vec::new(); count];
-        for_each(parts.iter_mut().enumerate(), samples * geometry.work(), |(part, sums)| {
-            sums.extend(starts.iter().map(|starts| vec![0.0; starts.len() * outputs]));
-            with_scratch([together * stride], |[scratch]| {
-                for task in part * tasks / count..(part + 1) * tasks / count {
-                    add(task, sums, scratch);
-                }
-            });
+        let terms: usize = starts.iter().map(Vec::len).sum();
+        let sums = sum_in_parts(tasks, samples * geometry.work(), terms * outputs, |task, sums| {
+            with_scratch([together * stride], |[scratch]| add(task, sums, scratch));
         });
-
-        let (mut total, mut weights) = (parts.remove(0), vec![0.0; len]);
-        for (phase, (taps, sums)) in geometry.phases().zip(&mut total).enumerate() {
-            for part in &parts {
-                sums.iter_mut().zip(&part[phase]).for_each(|(sum, part)| *sum += part);
-            }
-            for (term, at) in geometry.weights_of(taps) {
-                for (channel, sum) in sums[term * outputs..][..outputs].iter().enumerate() {
-                    weights[at + channel * geometry.output_stride] += sum;
-                }
-            }
+        let (mut weights, mut first) = (vec![0.0; len], 0);
+        for (phase, starts) in geometry.phases().zip(starts) {
+            geometry.add_to_weights(phase, &sums[first * outputs..], outputs, &mut weights);
+            first += starts.len();
         }
         weights
     }
@@ -158,19 +145,18 @@ impl Direct {
                 let (panels, len) = (terms.geometry.outputs.div_ceil(PANEL), starts.len());
                 let mut weights = vec![[0.0; PANEL]; panels * len];
                 for panel in 0..panels {
-                    source.pack(&terms.geometry, &indices, panel, &mut weights[panel * len..]);
+                    source.pack(
+                        &terms.geometry,
+                        &indices,
+                        panel * PANEL,
+                        &mut weights[panel * len..],
+                    );
                 }
                 Arc::new(weights.into_flattened())
             });
             known.push((indices, weights));
         }
         Self { terms, weights: known.into_iter().map(|(_, weights)| weights).collect() }
-    }
-
-    /// Vectors of columns in a plane.
-    pub(super) fn vectors(geometry: &Geometry) -> usize {
-        let [_, y, x] = &geometry.axes;
-        (y.blocks() * Window::inputs(x).pitch()).div_ceil(WIDEST)
     }
 
     pub(super) fn run(
@@ -182,7 +168,10 @@ impl Direct {
     ) -> Vec<f32> {
         let Terms { geometry, band, .. } = &self.terms;
         let lens = [self.terms.copy_len(), self.weights.len() * GROUP * band.width()];
-        compute(geometry, band, (samples, 1), finish, &|task| {
+        let [depths, rows] =
+            [0, 1].map(|axis| geometry.axes[axis].phases.len() / finish.pool[axis]);
+        let split = Split { samples: 1, depths, rows: rows * band.rows(0).len(), channels: PANEL };
+        compute(geometry, samples, split, finish, &|task| {
             with_scratch(lens, |[copies, sums]| self.task(input, bias, task, copies, sums));
         })
     }
@@ -195,9 +184,10 @@ impl Direct {
         copies: &mut [f32],
         sums: &mut [f32],
     ) {
-        let Terms { band, starts, .. } = &self.terms;
-        let (depth, len, width) = (task.depths.start, band.columns(task.band), band.width());
-        self.terms.copy(input, [task.sample, depth, task.band], copies);
+        let Terms { geometry, band, starts } = &self.terms;
+        let counts = geometry.axes.each_ref().map(|axis| axis.phases.len());
+        let (depth, len, width) = (task.slab, band.columns(task.band), band.width());
+        self.terms.copy(input, [task.samples.start, depth, task.band], copies);
         for first in task.channels.clone().step_by(GROUP) {
             let count = GROUP.min(task.channels.end - first);
             for (phase, (weights, starts)) in self.weights.iter().zip(starts).enumerate() {
@@ -208,7 +198,10 @@ impl Direct {
                 let sums = &mut sums[phase * count * width..];
                 multiply(left, right, Onto::Bias(&bias[first..]), sums, width);
             }
-            task.write(depth, first..first + count, sums);
+            task.write_phases(
+                first..first + count,
+                Phases { sums, counts, width, pitch: band.pitch },
+            );
         }
     }
 }

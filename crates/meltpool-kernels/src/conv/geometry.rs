@@ -170,6 +170,23 @@ impl Geometry {
         })
     }
 
+    /// Adds to `weights` the gradients of a phase's terms, each a row of `width` output channels.
+    pub(super) fn add_to_weights(
+        &self,
+        phase: [&[Tap]; 3],
+        terms: &[f32],
+        width: usize,
+        weights: &mut [f32],
+    ) {
+        let indices = self.weights_of(phase);
+        for channel in 0..self.outputs {
+            let weights = &mut weights[channel * self.output_stride..];
+            for &(term, at) in &indices {
+                weights[at] += terms[term * width + channel];
+            }
+        }
+    }
+
     /// Each term of a phase's sum, beside the index of a weight in it for output channel 0.
     ///
     /// Terms run over depth taps, input channels, row taps and column taps, in that order, so that

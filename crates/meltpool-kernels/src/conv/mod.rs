@@ -195,11 +195,10 @@ fn train(
             Array::new(values, input.shape())
         });
         let of_weight = wanted[1].then(|| {
-            let (terms, len) = (Terms::new(geometry), weight.values().len());
-            Array::new(
-                terms.weight_gradient(input.values(), gradient.values(), len),
-                weight.shape(),
-            )
+            let (x, gradient, len) = (input.values(), gradient.values(), weight.values().len());
+            let values = winograd::weight_gradient(&geometry, x, gradient, len)
+                .unwrap_or_else(|| Terms::new(geometry).weight_gradient(x, gradient, len));
+            Array::new(values, weight.shape())
         });
         let of_bias = wanted[2].then(|| {
             let totals = totals(gradient.values(), size.iter().product());

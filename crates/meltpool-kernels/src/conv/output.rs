@@ -4,12 +4,10 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use super::band::Band;
 use super::geometry::Geometry;
 use crate::Activation;
 use crate::parallel::{for_each, threads};
-use crate::product::PANEL;
-use crate::simd::Lanes;
+use crate::simd::{Block, Lanes, Vector};
 
 /// The steps after the sums.
 #[derive(Clone, Copy)]
@@ -17,67 +15,74 @@ pub(super) struct Finish<'a> {
     /// Shaped like the output. Not with pooling.
     pub(super) residual: Option<&'a [f32]>,
     pub(super) activation: Activation,
-    /// Divides the phases of each axis.
     pub(super) pool: [usize; 3],
+}
+
+/// How much of the output, after pooling, a task takes.
+pub(super) struct Split {
+    pub(super) samples: usize,
+    pub(super) depths: usize,
+    pub(super) rows: usize,
+    /// It takes a multiple of this, and usually all.
+    pub(super) channels: usize,
 }
 
 /// The part of the output that one call computes.
 pub(super) struct Task<'a> {
-    pub(super) sample: usize,
-    /// Blocks along the depth.
-    pub(super) depths: Range<usize>,
-    pub(super) band: usize,
-    /// Starts on a panel.
+    pub(super) samples: Range<usize>,
     pub(super) channels: Range<usize>,
-    /// How many planes of blocks are yet to be written.
+    /// Which part of the depths.
+    pub(super) slab: usize,
+    /// Which part of the rows.
+    pub(super) band: usize,
+    depths: Range<usize>,
+    rows: Range<usize>,
+    /// How many of its planes are yet to be written.
     unwritten: usize,
-    output: &'a Output<'a>,
+    output: Output<'a>,
 }
 
+#[derive(Clone, Copy)]
 struct Output<'a> {
     slots: *mut MaybeUninit<f32>,
-    len: usize,
     channels: usize,
-    /// After pooling.
     size: [usize; 3],
-    phases: [usize; 3],
-    layout: &'a Band,
     finish: Finish<'a>,
 }
 
 // SAFETY: each task writes only rows of its own, and nothing reads any until all have ended.
 unsafe impl Sync for Output<'_> {}
 
-/// Splits the output into tasks of `depths` blocks in depth, and collects what they write.
+/// Splits the output into tasks, and collects what they write. Each must write each plane once.
 pub(super) fn compute(
     geometry: &Geometry,
-    layout: &Band,
-    (samples, depths): (usize, usize),
+    samples: usize,
+    split: Split,
     finish: Finish,
     run: &(dyn Fn(&mut Task) + Sync),
 ) -> Vec<f32> {
-    let (channels, blocks) = (geometry.outputs, geometry.axes[0].blocks());
+    let (channels, work) = (geometry.outputs, samples * geometry.work());
     let size = [0, 1, 2].map(|axis| geometry.axes[axis].output / finish.pool[axis]);
-    let phases = geometry.axes.each_ref().map(|axis| axis.phases.len());
     let len = samples * channels * size.iter().product::<usize>();
     let mut values = Vec::with_capacity(len);
-    let slots = values.spare_capacity_mut().as_mut_ptr();
-    let output = Output { slots, len, channels, size, phases, layout, finish };
+    let output =
+        &Output { slots: values.spare_capacity_mut().as_mut_ptr(), channels, size, finish };
 
-    let (work, slabs, bands) = (samples * geometry.work(), blocks.div_ceil(depths), layout.count());
-    let (places, threads) = (samples * slabs * bands, threads(work));
+    let (slabs, bands) = (size[0].div_ceil(split.depths), size[1].div_ceil(split.rows));
+    let (places, threads) = (samples.div_ceil(split.samples) * slabs * bands, threads(work));
     // Splitting the channels repeats the copying, so it is only for when threads would idle.
-    let even = places.is_multiple_of(threads) || places >= 4 * threads;
-    let group = channels.div_ceil(if even { 1 } else { threads }).next_multiple_of(PANEL);
+    let group = channels.div_ceil(threads.div_ceil(places)).next_multiple_of(split.channels);
     let groups = channels.div_ceil(group);
+    let part = |index: usize, len: usize, all: usize| index * len..all.min((index + 1) * len);
     for_each(0..places * groups, work, |index| {
-        let (place, channel) = (index / groups, index % groups * group);
-        let depth = place % slabs * depths;
-        let (depths, channels) =
-            (depth..blocks.min(depth + depths), channel..channels.min(channel + group));
-        let (sample, band) = (place / slabs / bands, place / slabs % bands);
-        let unwritten = depths.len() * channels.len();
-        let mut task = Task { sample, depths, band, channels, unwritten, output: &output };
+        let place = index / groups;
+        let (slab, band) = (place % slabs, place / slabs % bands);
+        let samples = part(place / slabs / bands, split.samples, samples);
+        let (depths, rows) = (part(slab, split.depths, size[0]), part(band, split.rows, size[1]));
+        let channels = part(index % groups, group, channels);
+        let unwritten = samples.len() * channels.len() * depths.len();
+        let mut task =
+            Task { samples, channels, slab, band, depths, rows, unwritten, output: *output };
         run(&mut task);
         assert_eq!(task.unwritten, 0, "a task left part of its output unwritten");
     });
@@ -86,24 +91,62 @@ pub(super) fn compute(
     values
 }
 
+/// Sums with pixels in the lanes: for each phase of a block, a row of `width` for each channel.
+pub(super) struct Phases<'a> {
+    pub(super) sums: &'a mut [f32],
+    pub(super) counts: [usize; 3],
+    pub(super) width: usize,
+    /// From one row of blocks to the next.
+    pub(super) pitch: usize,
+}
+
+/// Sums with channels in the lanes.
+#[derive(Clone, Copy)]
+pub(super) struct Pixels<'a> {
+    pub(super) sums: &'a [f32],
+    /// For each output, where its pooling window starts; with a vector's worth to spare.
+    pub(super) places: &'a [u32],
+    /// Where a window's pixels lie, from its start.
+    pub(super) window: &'a [usize],
+    pub(super) bias: &'a [f32],
+}
+
 impl Task<'_> {
-    /// Writes one block in depth of `channels`; call it once for each of the task's.
-    ///
-    /// `sums` holds, for each phase, a row of the band's width for each channel.
-    #[inline(never)]
-    pub(super) fn write(&mut self, depth: usize, channels: Range<usize>, sums: &mut [f32]) {
-        assert!(self.depths.contains(&depth));
+    /// Counts the task's rows of these planes as written, and gives where the first starts.
+    fn claim(&mut self, sample: usize, channels: &Range<usize>, depth: usize) -> usize {
+        assert!(self.samples.contains(&sample) && self.depths.contains(&depth));
         assert!(self.channels.start <= channels.start && channels.end <= self.channels.end);
         self.unwritten -= channels.len();
-        let Output { mut phases, finish, layout, .. } = *self.output;
-        let sheet = channels.len() * layout.width();
-        let mut strides = [phases[1] * phases[2] * sheet, phases[2] * sheet, sheet];
-        for axis in (0..3).filter(|&axis| finish.pool[axis] > 1) {
-            let (window, stride) = (finish.pool[axis], strides[axis]);
-            phases[axis] /= window;
+        let Output { channels: all, size: [depths, height, width], .. } = self.output;
+        (((sample * all + channels.start) * depths + depth) * height + self.rows.start) * width
+    }
+
+    /// Writes a vector of channels at one depth.
+    #[inline(never)]
+    pub(super) fn write_pixels(
+        &mut self,
+        sample: usize,
+        depth: usize,
+        channels: Range<usize>,
+        pixels: Pixels,
+    ) {
+        let start = self.claim(sample, &channels, depth);
+        let (output, len) = (self.output, self.rows.len() * self.output.size[2]);
+        dispatch!(|simd| output.pixels(simd, start, [channels.len(), len], pixels));
+    }
+
+    /// Writes all of the task's depths of some channels.
+    #[inline(never)]
+    pub(super) fn write_phases(&mut self, channels: Range<usize>, phases: Phases) {
+        let (Phases { sums, mut counts, width, pitch }, output) = (phases, self.output);
+        let sheet = channels.len() * width;
+        let mut strides = [counts[1] * counts[2] * sheet, counts[2] * sheet, sheet];
+        for axis in (0..3).filter(|&axis| output.finish.pool[axis] > 1) {
+            let (window, stride) = (output.finish.pool[axis], strides[axis]);
+            counts[axis] /= window;
             strides[axis] *= window;
-            for phase in 0..phases.iter().product() {
-                let [_, rows, columns] = phases;
+            for phase in 0..counts.iter().product() {
+                let [_, rows, columns] = counts;
                 let at = [phase / columns / rows, phase / columns % rows, phase % columns];
                 let start: usize = at.iter().zip(strides).map(|(at, stride)| at * stride).sum();
                 let (best, others) = sums[start..].split_at_mut(stride);
@@ -112,60 +155,98 @@ impl Task<'_> {
                 }
             }
         }
-        with_step!(phases[2], |STEP| {
-            dispatch!(|simd| self.rows::<_, STEP>(simd, depth, channels, sums, phases, strides));
-        });
+        for (depth, sums) in self.depths.clone().zip(sums.chunks_mut(strides[0])) {
+            let start = self.claim(self.samples.start, &channels, depth);
+            let shape = [channels.len(), self.rows.len()];
+            let rows =
+                Rows { sums, phases: counts[1], strides: [width, pitch, strides[1], strides[2]] };
+            with_step!(counts[2], |STEP| dispatch!(
+                |simd| output.rows::<_, STEP>(simd, start, shape, rows)
+            ));
+        }
+    }
+}
+
+/// [`Phases`] of one depth.
+struct Rows<'a> {
+    sums: &'a [f32],
+    /// Rows in a block.
+    phases: usize,
+    /// Between channels, rows of blocks, and the rows and columns within a block.
+    strides: [usize; 4],
+}
+
+impl Output<'_> {
+    /// Adds the residual and activates a vector, and writes up to `len` of its lanes at `at`.
+    ///
+    /// # Safety
+    /// Those slots must be the calling task's.
+    #[inline(always)]
+    unsafe fn put<S: Lanes>(self, simd: S, at: usize, len: usize, mut sum: Vector<S>) {
+        if let Some(residual) = self.finish.residual {
+            sum = sum + simd.load(&residual[at..]);
+        }
+        let slots = unsafe { std::slice::from_raw_parts_mut(self.slots.add(at), len) };
+        simd.store(slots, self.finish.activation.apply(simd, sum));
+    }
+
+    #[inline(always)]
+    fn pixels<S: Lanes>(self, simd: S, start: usize, [count, len]: [usize; 2], pixels: Pixels) {
+        let Pixels { sums, places, window, bias } = pixels;
+        let (volume, bias): (usize, _) = (self.size.iter().product(), &bias[..count]);
+        let places = places[..len.next_multiple_of(S::LANES)].chunks_exact(S::LANES);
+        for (at, places) in (0..).step_by(S::LANES).zip(places) {
+            let mut block = Block::gather(simd, sums, places);
+            for &offset in &window[1..] {
+                block = block.max(Block::gather(simd, &sums[offset..], places));
+            }
+            let block = block.transposed(simd).0;
+            for (channel, (&sum, &bias)) in block.iter().zip(bias).enumerate() {
+                // SAFETY: within the rows that were claimed.
+                unsafe { self.put(simd, start + channel * volume + at, len - at, sum + bias) };
+            }
+        }
     }
 
     #[inline(always)]
     fn rows<S: Lanes, const STEP: usize>(
-        &self,
+        self,
         simd: S,
-        block: usize,
-        channels: Range<usize>,
-        sums: &[f32],
-        phases: [usize; 3],
-        strides: [usize; 3],
+        start: usize,
+        [count, len]: [usize; 2],
+        rows: Rows,
     ) {
-        let Output { slots, len, size: [depth, height, width], layout, finish, .. } = *self.output;
-        let blocks = layout.rows(self.band);
-        let rows = blocks.start * phases[1]..height.min(blocks.end * phases[1]);
-        for (channel, first) in channels.zip((0..).step_by(layout.width())) {
-            let volume = self.sample * self.output.channels + channel;
-            for z in block * phases[0]..depth.min((block + 1) * phases[0]) {
-                let start = ((volume * depth + z) * height + rows.start) * width;
-                assert!(start + rows.len() * width <= len);
-                // SAFETY: in bounds, and these rows of this plane belong to this task alone.
-                let band =
-                    unsafe { std::slice::from_raw_parts_mut(slots.add(start), rows.len() * width) };
-                let (mut phase, mut line) = (0, first + (z - block * phases[0]) * strides[0]);
-                for row in 0..rows.len() {
-                    let out = &mut band[row * width..][..width];
-                    let (mut from, mut x) = (line + phase * strides[1], 0);
-                    while x < width {
-                        let mut vectors = [simd.splat(0.0); STEP];
-                        for (i, vector) in vectors.iter_mut().enumerate() {
-                            *vector = simd.load(&sums[from + i * strides[2]..]);
-                        }
-                        let joined = simd.join(vectors);
-                        macro_rules! write {
-                            ($($i:literal)*) => {$(
-                                if let Some(&(mut sum)) = joined.get($i) && x < width {
-                                    if let Some(residual) = finish.residual {
-                                        sum = sum + simd.load(&residual[start + row * width + x..]);
-                                    }
-                                    simd.store(&mut out[x..], finish.activation.apply(simd, sum));
-                                    x += S::LANES;
-                                }
-                            )*};
-                        }
-                        write!(0 1 2 3 4 5 6 7);
-                        from += S::LANES;
+        let Rows { sums, phases, strides: [channel_stride, pitch, row_stride, column_stride] } =
+            rows;
+        let (volume, width): (usize, _) = (self.size.iter().product(), self.size[2]);
+        for channel in 0..count {
+            let (mut phase, mut line) = (0, channel * channel_stride);
+            for row in 0..len {
+                let (mut from, mut x) = (line + phase * row_stride, 0);
+                while x < width {
+                    let mut vectors = [simd.splat(0.0); STEP];
+                    for (i, vector) in vectors.iter_mut().enumerate() {
+                        *vector = simd.load(&sums[from + i * column_stride..]);
                     }
-                    phase += 1;
-                    if phase == phases[1] {
-                        (phase, line) = (0, line + layout.pitch);
+                    for &sum in &simd.join(vectors) {
+                        if x < width {
+                            // SAFETY: within the rows that were claimed.
+                            unsafe {
+                                self.put(
+                                    simd,
+                                    start + channel * volume + row * width + x,
+                                    width - x,
+                                    sum,
+                                )
+                            };
+                            x += S::LANES;
+                        }
                     }
+                    from += S::LANES;
+                }
+                phase += 1;
+                if phase == phases {
+                    (phase, line) = (0, line + pitch);
                 }
             }
         }

@@ -5,7 +5,6 @@ use super::geometry::Geometry;
 use super::output::Finish;
 use super::winograd::Winograd;
 use crate::Activation;
-use crate::product::PANEL;
 
 /// A layer's weights as it stores them.
 #[derive(Clone, Copy)]
@@ -16,15 +15,15 @@ pub(super) struct Weights<'a> {
 }
 
 impl Weights<'_> {
-    /// Adds the weights that [`Geometry::weights_of`] listed to one panel's terms.
-    pub(super) fn pack(
+    /// Adds the weights that [`Geometry::weights_of`] listed to terms of `N` output channels.
+    pub(super) fn pack<const N: usize>(
         self,
         geometry: &Geometry,
         indices: &[(usize, usize)],
-        panel: usize,
-        terms: &mut [[f32; PANEL]],
+        first: usize,
+        terms: &mut [[f32; N]],
     ) {
-        for (lane, channel) in (panel * PANEL..geometry.outputs).take(PANEL).enumerate() {
+        for (lane, channel) in (first..geometry.outputs).take(N).enumerate() {
             let values = &self.values[channel * geometry.output_stride..];
             let scale = self.scales.map_or(1.0, |scales| scales[channel]);
             for &(term, at) in indices {

@@ -88,23 +88,33 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(cases(10))]
+    #![proptest_config(cases(32))]
     #[test]
     fn wide_layers_equal_their_composition(
-        channels in [24..30usize, 25..43usize], size in [26..31usize, 27..37usize],
-        wide: bool, pool in [1..3usize, 1..3usize], depth in [1..3usize, 1..3usize], seed: u64,
+        inputs in 20..36usize, outputs in prop_oneof![3 => 28..49usize, 1 => 70..80usize],
+        size in [2..5usize, 7..23usize, 7..23usize], deep in 1..4usize, padding in 0..3usize,
+        kind in 0..5usize, pool in [1..3usize, 1..3usize, 1..3usize], samples in 1..4usize, seed: u64,
     ) {
-        let taps = if wide { 5 } else { 3 };
-        let config = ConvConfig::new(channels[0], channels[1], [3, taps, taps])
-            .stride([depth[0], 1, 1])
-            .max_pool([depth[1], pool[0], pool[1]]);
+        let config = |taps| ConvConfig::new(inputs, outputs, [deep, taps, taps]);
+        let pool = if deep == 2 { [1; 3] } else { pool };
+        let config = match kind {
+            0 | 1 => config(3).padding([(deep - 1) / 2, padding, 1]).max_pool(pool),
+            2 => config(5).max_pool(pool),
+            3 => config(3).upsample([pool[0], 2, 2]),
+            _ => config(4).stride([1, 2, 2]).transposed(),
+        };
         let layer = config.activation(Activation::Selu).init(&mut Init::new(seed, &cpu()));
-        let layer = check(layer, [1, channels[0], 4, size[0], size[1]], false, seed);
-        let (weight, _) = Array::of(&layer.weight.val()).unwrap();
-        let (bias, _) = Array::of(&layer.bias.as_ref().unwrap().val()).unwrap();
-        let key = [[4, size[0], size[1]], layer.design.pool];
-        assert!(layer.plan.get(&[&bias, &weight], key, || panic!("packed again")).is_winograd());
+        check(layer, [samples, inputs, size[0], size[1], size[2]], kind % 3 == 1, seed);
     }
+}
+
+#[test]
+fn a_wide_layer_is_packed_once_for_winograd() {
+    let layer = ConvConfig::new(24, 32, [3, 3]).no_bias().init(&mut Init::new(0, &cpu()));
+    let layer = check(layer, [2, 24, 61, 70], false, 0);
+    let (weight, _) = Array::of(&layer.weight.val()).unwrap();
+    let plan = layer.plan.get(&[&weight], [[1, 61, 70], [1; 3]], || panic!("packed again"));
+    assert!(plan.is_winograd());
 }
 
 #[test]

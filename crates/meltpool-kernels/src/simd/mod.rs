@@ -7,9 +7,11 @@
 
 use std::sync::LazyLock;
 
+mod block;
 mod lanes;
 mod vector;
 
+pub(crate) use block::Block;
 pub(crate) use lanes::Lanes;
 pub(crate) use vector::Vector;
 
@@ -53,6 +55,15 @@ macro_rules! dispatch {
             || $body,
         )
     }};
+}
+
+/// The lanes of the instruction set in use.
+pub(crate) fn lanes() -> usize {
+    fn of<S: Lanes>(_: S) -> usize {
+        S::LANES
+    }
+    static LANES: LazyLock<usize> = LazyLock::new(|| dispatch!(|simd| of(simd)));
+    *LANES
 }
 
 /// Whether [`Lanes::split`] and [`Lanes::join`] are compiled for this step.

@@ -24,11 +24,6 @@ impl<'a> Left<'a> {
         Self { values, rows, row_stride: stride, column_stride: 1, panel_stride: PANEL * stride }
     }
 
-    /// Columns that start `stride` apart.
-    pub(crate) fn columns(values: &'a [f32], rows: usize, stride: usize) -> Self {
-        Self { values, rows, row_stride: 1, column_stride: stride, panel_stride: PANEL }
-    }
-
     /// Panels that start `stride` apart, each laid out as `[column][PANEL]`.
     pub(crate) fn panels(values: &'a [f32], rows: usize, stride: usize) -> Self {
         Self { values, rows, row_stride: 1, column_stride: PANEL, panel_stride: stride }

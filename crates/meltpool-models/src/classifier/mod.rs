@@ -1,1 +1,233 @@
-//! Defect classes from images: CNN-LSTM and its comparisons.
+//! CNN-LSTM, which sorts single images into classes, and the three networks it is compared with.
+//!
+//! Convolutions turn the image into a matrix of features, and an LSTM reads its rows. Fill a
+//! `Dataset`, call `train`, and use the [`ImageClassifier`] that it returns as a [`Classifier`].
+
+#[cfg(feature = "train")]
+mod augmentation;
+#[cfg(feature = "train")]
+mod dataset;
+mod input;
+mod layout;
+mod network;
+#[cfg(all(test, feature = "train"))]
+mod tests;
+#[cfg(feature = "train")]
+mod training;
+
+use std::path::Path;
+
+use burn::module::Module;
+use burn::tensor::{Tensor, TensorData};
+use meltpool_core::ndarray::{Array3, ArrayView3};
+use meltpool_core::{Classifier, Frame, Intensity, Probabilities, StageError};
+use meltpool_kernels::Init;
+use meltpool_metrics::Exposure;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::blueprint::{Blueprint, within};
+use crate::weights::values;
+use crate::{Device, Error, Preset};
+#[cfg(feature = "train")]
+pub use augmentation::Augmentation;
+#[cfg(feature = "train")]
+pub use dataset::{Dataset, Example};
+use input::Levels;
+pub use layout::Architecture;
+use layout::Layout;
+use network::Network;
+#[cfg(feature = "train")]
+pub use training::{Settings, Trained, train};
+
+/// Images that go through the network together.
+const BATCH: usize = 32;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Description {
+    labels: Vec<String>,
+    layout: Layout,
+    levels: Levels,
+    full_scale: Option<f32>,
+    exposure: Exposure,
+}
+
+impl Blueprint for Description {
+    const KIND: &'static str = "classifier";
+    type Network = Network;
+
+    fn check(&self) -> Result<(), String> {
+        within("the number of classes", self.labels.len(), 2..=10_000)?;
+        self.layout.check()
+    }
+
+    fn build(&self, init: &mut Init) -> Network {
+        Network::new(&self.layout, self.labels.len(), init)
+    }
+}
+
+/// An image as one classifier reads it: shrunk to its input, at its bit depth.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Input(Array3<f32>);
+
+impl Input {
+    /// Channels, rows and columns.
+    pub fn pixels(&self) -> ArrayView3<'_, f32> {
+        self.0.view()
+    }
+}
+
+/// A network of any [`Architecture`], with its labels and scaling. It takes images of any size.
+#[derive(Clone, Debug)]
+pub struct ImageClassifier {
+    description: Description,
+    network: Network,
+    device: burn::tensor::Device,
+}
+
+impl ImageClassifier {
+    /// Reads a model file. [`SIMULATED`](crate::SIMULATED) names the one for simulated CO₂ welds.
+    pub fn load(path: impl AsRef<Path>, device: Device) -> Result<Self, Error> {
+        let device = device.open()?;
+        let (description, network) = Description::load(path.as_ref(), &device)?;
+        Ok(Self { description, network, device })
+    }
+
+    /// Random weights, for `classes` classes of grey images `side` pixels square. It is for timing.
+    pub fn untrained(
+        architecture: Architecture,
+        preset: Preset,
+        side: usize,
+        classes: usize,
+        device: Device,
+    ) -> Result<Self, Error> {
+        let description = Description {
+            labels: (0..classes).map(|class| class.to_string()).collect(),
+            layout: Layout::new(architecture, preset, [1, side, side]),
+            levels: Levels::ROOT,
+            full_scale: None,
+            exposure: Exposure::default(),
+        };
+        let device = device.open()?;
+        let network = description.initialise(0, &device)?.valid();
+        Ok(Self { description, network, device })
+    }
+
+    /// Writes a model file, whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        self.description.save(&self.network, path.as_ref())
+    }
+
+    /// The names of the classes, in the order of the probabilities.
+    pub fn labels(&self) -> &[String] {
+        &self.description.labels
+    }
+
+    /// How many weights the network has.
+    pub fn weights(&self) -> usize {
+        self.network.num_params()
+    }
+
+    /// Shrinks a grey frame. It fails if the frame is empty, or the network reads more channels.
+    pub fn read(&self, frame: &Frame<Intensity>) -> Result<Input, Error> {
+        let size = self.size_for((1, frame.height(), frame.width()))?;
+        Ok(Input(input::of_frame(frame, size, self.description.full_scale)))
+    }
+
+    /// Shrinks an array of channels, rows and columns.
+    pub fn read_array(&self, image: ArrayView3<f32>) -> Result<Input, Error> {
+        Ok(Input(input::shrink(image, self.size_for(image.dim())?)))
+    }
+
+    /// Whether the image is lit like the training images. If not, its class is a guess.
+    pub fn is_familiar(&self, input: &Input) -> bool {
+        input.0.as_slice().is_some_and(|pixels| self.description.exposure.is_familiar(pixels))
+    }
+
+    /// The probabilities of each input. Many at once take less time each than one.
+    pub fn classify_all(&self, inputs: &[Input]) -> Result<Vec<Probabilities>, Error> {
+        inputs.iter().try_for_each(|input| self.check(input))?;
+        Ok(self.probabilities(&inputs.iter().map(|input| &input.0).collect::<Vec<_>>()))
+    }
+
+    /// What each convolution makes of an image, after its pooling: channels, rows and columns.
+    pub fn feature_maps(&self, input: &Input) -> Result<Vec<Array3<f32>>, Error> {
+        self.check(input)?;
+        let maps = self.network.feature_maps(self.tensor(&[&input.0])).into_iter().map(|map| {
+            let [_, channels, rows, columns] = map.dims();
+            Array3::from_shape_vec((channels, rows, columns), values(map)).expect("one image")
+        });
+        Ok(maps.collect())
+    }
+
+    fn size_for(
+        &self,
+        (channels, rows, columns): (usize, usize, usize),
+    ) -> Result<(usize, usize), Error> {
+        let [wanted, height, width] = self.description.layout.input;
+        if channels != wanted {
+            Err(Error::Invalid(format!(
+                "the model reads {wanted} channels, and the image has {channels}"
+            )))
+        } else if rows == 0 || columns == 0 {
+            Err(Error::Invalid("the image has no pixels".into()))
+        } else {
+            Ok((height, width))
+        }
+    }
+
+    fn check(&self, input: &Input) -> Result<(), Error> {
+        let fits = input.0.shape() == self.description.layout.input;
+        fits.then_some(()).ok_or_else(|| Error::Invalid("another model read this input".into()))
+    }
+
+    fn tensor(&self, images: &[&Array3<f32>]) -> Tensor<4> {
+        let [channels, rows, columns] = self.description.layout.input;
+        let mut scaled = Vec::with_capacity(images.len() * channels * rows * columns);
+        images.iter().for_each(|image| scaled.extend(self.description.levels.scale(image)));
+        Tensor::from_data(
+            TensorData::new(scaled, [images.len(), channels, rows, columns]),
+            &self.device,
+        )
+    }
+
+    fn probabilities(&self, images: &[&Array3<f32>]) -> Vec<Probabilities> {
+        let batch = |images: &[&Array3<f32>]| -> Vec<_> {
+            let scores = values(self.network.forward(self.tensor(images)));
+            scores.chunks(self.labels().len()).map(softmax).collect()
+        };
+        if images.len() <= BATCH {
+            batch(images)
+        } else {
+            images.par_chunks(BATCH).flat_map_iter(batch).collect()
+        }
+    }
+}
+
+fn softmax(scores: &[f32]) -> Probabilities {
+    let top = scores.iter().copied().fold(f32::MIN, f32::max);
+    let total: f32 = scores.iter().map(|score| (score - top).exp()).sum();
+    Probabilities(scores.iter().map(|score| (score - top).exp() / total).collect())
+}
+
+impl Classifier<Frame<Intensity>> for ImageClassifier {
+    fn labels(&self) -> &[String] {
+        self.labels()
+    }
+
+    fn classify(&mut self, frame: &Frame<Intensity>) -> Result<Probabilities, StageError> {
+        Ok(self.probabilities(&[&self.read(frame)?.0]).remove(0))
+    }
+}
+
+/// The array holds channels, rows and columns.
+impl Classifier<Array3<f32>> for ImageClassifier {
+    fn labels(&self) -> &[String] {
+        self.labels()
+    }
+
+    fn classify(&mut self, image: &Array3<f32>) -> Result<Probabilities, StageError> {
+        Ok(self.probabilities(&[&self.read_array(image.view())?.0]).remove(0))
+    }
+}

@@ -1,0 +1,219 @@
+//! Trains the autoencoder with the last runs held out, then refits it on everything.
+
+use burn::tensor::{Device, Tensor, TensorData};
+use meltpool_core::Span;
+use meltpool_core::ndarray::Array2;
+use meltpool_geometry::Dihedral;
+use meltpool_metrics::{Brightness, Exposure};
+use rand::RngExt;
+
+use super::footage::Pair;
+use super::{
+    Autoencoder, CLIP, Description, Footage, Layout, Levels, Loss, Network, SIDE, pixels_of,
+};
+use crate::blueprint::{Blueprint, within};
+use crate::train::{Block, Curves, Progress, Random, Split, Stage, Task, Trainer, Training};
+use crate::{Error, Preset};
+
+/// Clips in a step.
+const BATCH: usize = 2;
+/// No more clips than this are read for each validation.
+const MOST_VALIDATED: usize = 32;
+/// A training clip is moved by up to this many pixels each way.
+const SHIFT: isize = 2;
+
+/// What is particular to training the autoencoder.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Settings {
+    /// What is minimised.
+    pub loss: Loss,
+    /// The temperatures that are scaled to the network's range; the paper's are 900 to 2450 °C.
+    /// With `None` they are taken from the footage.
+    pub range: Option<Span>,
+    /// A frame shows deposition if its peak is above this, in °C. Only such frames count as familiar.
+    pub deposition: f32,
+    /// About this share of the frames, at most 0.5, is kept out of the first stage.
+    pub held_out: f64,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { loss: Loss::default(), range: None, deposition: 1400.0, held_out: 0.15 }
+    }
+}
+
+/// What [`train`] returns.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Trained {
+    /// Fitted to every frame, held-out ones included.
+    pub model: Autoencoder,
+    /// The model before it saw the held-out frames: the one to score on them.
+    pub before_refit: Autoencoder,
+    /// Which frames were held out.
+    pub split: Split,
+    /// The losses.
+    pub curves: Curves,
+}
+
+/// Trains the autoencoder on `footage`, which needs a run of [`CLIP`] frames or more.
+pub fn train(
+    footage: &Footage,
+    settings: &Settings,
+    training: &Training,
+    progress: &mut dyn FnMut(&Progress),
+) -> Result<Trained, Error> {
+    settings.loss.check().map_err(Error::Invalid)?;
+    within("the share held out", settings.held_out, 0.0..=0.5).map_err(Error::Invalid)?;
+    let lengths = footage.lengths();
+    let longest = lengths.iter().copied().max().unwrap_or(0);
+    if longest < CLIP {
+        return Err(Error::Invalid(format!(
+            "the longest run has {longest} frames; training needs {CLIP} or more"
+        )));
+    }
+    let description = describe(footage, settings, training.preset)?;
+    let mut trainer = Trainer::new(training, progress)?;
+    let device = trainer.device();
+    let mut network = description.initialise(training.seed, &device)?;
+
+    let split = Split::new(&lengths, settings.held_out, CLIP);
+    let clips = |blocks: &[Block]| -> Vec<&[Pair]> {
+        blocks
+            .iter()
+            .flat_map(|block| footage.runs[block.run][block.items.clone()].windows(CLIP))
+            .collect()
+    };
+    let held = clips(&split.validation);
+    let mut task = Lesson {
+        description: &description,
+        loss: settings.loss,
+        clips: clips(&split.training),
+        validation: held
+            .iter()
+            .copied()
+            .step_by(held.len().div_ceil(MOST_VALIDATED).max(CLIP))
+            .collect(),
+    };
+    let learning_rate = if training.preset == Preset::Paper { 1e-3 } else { 2e-3 };
+    let first =
+        Stage { share: if held.is_empty() { 1.0 } else { 0.8 }, learning_rate, ..Stage::default() };
+    network = trainer.fit(network, &mut task, first)?;
+    let before_refit = Autoencoder { description: description.clone(), network, device };
+    let mut model = before_refit.clone();
+    if !held.is_empty() {
+        task.clips = footage.runs.iter().flat_map(|run| run.windows(CLIP)).collect();
+        let last = Stage { name: "refit", share: 0.2, learning_rate: learning_rate / 5.0, ..first };
+        model.network = trainer.refit(model.network, &mut task, last)?;
+    }
+    Ok(Trained { model, before_refit, split, curves: trainer.finish() })
+}
+
+fn describe(footage: &Footage, settings: &Settings, preset: Preset) -> Result<Description, Error> {
+    let all = || footage.runs.iter().flatten();
+    let depositing: Vec<_> = all().filter(|pair| pair.peak > settings.deposition).collect();
+    if depositing.is_empty() {
+        let (hottest, least) =
+            (all().fold(f32::MIN, |top, pair| top.max(pair.peak)), settings.deposition);
+        return Err(Error::Invalid(format!(
+            "no frame shows deposition: the hottest pixel is {hottest:.0} °C, not above {least} °C; check the unit, or lower that level"
+        )));
+    }
+    let sample = || depositing.iter().step_by(depositing.len().div_ceil(200));
+    let blank = |what: &str| {
+        Error::Invalid(format!("the {what} frames are blank; there is nothing to learn"))
+    };
+    let grey = bulk(sample().map(|pair| &pair.visible)).ok_or_else(|| blank("visible"))?;
+    let celsius = bulk(sample().map(|pair| &pair.celsius)).ok_or_else(|| blank("thermal"))?;
+    let lift = 0.04 * grey.width();
+    let brightness: Vec<_> =
+        depositing.iter().filter_map(|pair| Brightness::of(pixels_of(&pair.visible))).collect();
+    Ok(Description {
+        layout: Layout::new(preset),
+        framing: footage.framing,
+        levels: Levels {
+            black: grey.low(),
+            lift,
+            logarithms: Span::new(lift.ln(), (grey.width() + lift).ln())?,
+        },
+        celsius: settings.range.unwrap_or(celsius),
+        exposure: Exposure::fit(&brightness),
+    })
+}
+
+/// The range of the frames' values, without dead pixels and freaks where there are any.
+fn bulk<'a>(frames: impl Iterator<Item = &'a Array2<f32>>) -> Option<Span> {
+    let mut values: Vec<f32> =
+        frames.flatten().copied().filter(|value| value.is_finite()).collect();
+    values.sort_unstable_by(f32::total_cmp);
+    let trimmed = &values[values.len() / 1000..values.len() - values.len() / 5000];
+    Span::of(trimmed.iter().copied()).or_else(|| Span::of(values))
+}
+
+/// One way to look at a clip.
+#[derive(Clone, Copy, Default)]
+struct View {
+    turn: Dihedral,
+    shift: [isize; 2],
+    backwards: bool,
+}
+
+impl View {
+    fn pixels(self, frame: &Array2<f32>) -> impl Iterator<Item = f32> {
+        let turned = self.turn.apply(frame.view());
+        let from = |index: usize, shift| index.saturating_add_signed(shift).min(SIDE - 1);
+        (0..SIDE * SIDE)
+            .map(move |at| turned[[from(at / SIDE, self.shift[0]), from(at % SIDE, self.shift[1])]])
+    }
+}
+
+struct Lesson<'a> {
+    description: &'a Description,
+    loss: Loss,
+    clips: Vec<&'a [Pair]>,
+    validation: Vec<&'a [Pair]>,
+}
+
+impl Lesson<'_> {
+    fn loss_of(&self, network: &Network, batch: &[(&[Pair], View)], device: &Device) -> Tensor<1> {
+        let Description { levels, celsius, .. } = self.description;
+        let scale = |value: f32| 2.0 * celsius.fraction(value) - 1.0;
+        let (mut inputs, mut targets, mut peaks) = (Vec::new(), Vec::new(), Vec::new());
+        for &(clip, view) in batch {
+            for frame in 0..CLIP {
+                let pair = &clip[if view.backwards { CLIP - 1 - frame } else { frame }];
+                inputs.extend(view.pixels(&pair.visible).map(|level| levels.scale(level)));
+                targets.extend(view.pixels(&pair.celsius).map(scale));
+                peaks.push(scale(pair.peak));
+            }
+        }
+        let shape = [peaks.len(), SIDE * SIDE];
+        let inputs =
+            Tensor::from_data(TensorData::new(inputs, [batch.len(), 1, CLIP, SIDE, SIDE]), device);
+        let targets = Tensor::from_data(TensorData::new(targets, shape), device);
+        let peaks = Tensor::from_data(TensorData::new(peaks, [shape[0], 1]), device);
+        self.loss.of(network.forward(inputs).reshape(shape), targets, peaks)
+    }
+}
+
+impl Task for Lesson<'_> {
+    type Network = Network;
+
+    fn loss(&mut self, network: &Network, random: &mut Random, device: &Device) -> Tensor<1> {
+        let batch = [(); BATCH].map(|()| {
+            let clip = self.clips[random.random_range(0..self.clips.len())];
+            let shift =
+                [(); 2].map(|()| random.random_range(-SHIFT as i32..=SHIFT as i32) as isize);
+            // Unregistered cameras may be turned against each other, so their frames cannot be.
+            let registered = self.description.framing.is_to_scale();
+            let view = View { turn: Dihedral::random(random), shift, backwards: random.random() };
+            (clip, if registered { view } else { View::default() })
+        });
+        self.loss_of(network, &batch, device)
+    }
+
+    fn validate(&mut self, network: &Network, device: &Device) -> Option<f32> {
+        let batch: Vec<_> = self.validation.iter().map(|&clip| (clip, View::default())).collect();
+        (!batch.is_empty()).then(|| self.loss_of(network, &batch, device).into_scalar())
+    }
+}

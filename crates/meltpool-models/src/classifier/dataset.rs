@@ -1,0 +1,210 @@
+//! Labelled images, and their division by run.
+
+use std::collections::BTreeMap;
+
+use meltpool_core::ndarray::{Array3, ArrayView3};
+use meltpool_core::{Frame, Intensity, Warning};
+
+use super::input;
+use crate::Error;
+
+/// 2 GiB: 131,072 images of 64×64.
+const MOST_PIXELS: usize = 1 << 29;
+
+/// One image of a [`Dataset`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Example {
+    /// Channels, rows and columns, at the data set's size.
+    pub image: Array3<f32>,
+    /// An index into the labels.
+    pub class: usize,
+    /// The weld that it is from. Frames of one run are near copies, so a split keeps them together.
+    pub run: usize,
+}
+
+/// Labelled images, each shrunk to the network's input as it is added.
+#[derive(Clone, Debug)]
+pub struct Dataset {
+    labels: Vec<String>,
+    size: (usize, usize),
+    pub(super) full_scale: Option<f32>,
+    examples: Vec<Example>,
+}
+
+impl Dataset {
+    /// No images yet, for these classes and a network that reads `(rows, columns)`.
+    pub fn new(
+        labels: impl IntoIterator<Item = impl Into<String>>,
+        size: (usize, usize),
+    ) -> Result<Self, Error> {
+        if ![size.0, size.1].iter().all(|side| (8..=512).contains(side)) {
+            let (rows, columns) = size;
+            return Err(Error::Invalid(format!(
+                "the input size is {columns}×{rows}; give 8 to 512 pixels a side"
+            )));
+        }
+        let labels = labels.into_iter().map(Into::into).collect();
+        Ok(Self { labels, size, full_scale: None, examples: Vec::new() })
+    }
+
+    /// Adds a grey frame of any size. Integer frames are brought to the bit depth of the first.
+    pub fn add_frame(
+        &mut self,
+        frame: &Frame<Intensity>,
+        class: usize,
+        run: usize,
+    ) -> Result<(), Error> {
+        self.full_scale = self.full_scale.or(input::full_scale(frame));
+        self.push(input::of_frame(frame, self.size, self.full_scale), class, run)
+    }
+
+    /// Adds an array of channels, rows and columns. All must have the same number of channels.
+    pub fn add(&mut self, image: ArrayView3<f32>, class: usize, run: usize) -> Result<(), Error> {
+        self.push(input::shrink(image, self.size), class, run)
+    }
+
+    fn push(&mut self, image: Array3<f32>, class: usize, run: usize) -> Result<(), Error> {
+        let channels = self.examples.first().map_or(&image, |first| &first.image).dim().0;
+        let fault = if class >= self.labels.len() {
+            format!("class {class} has no label; there are {}", self.labels.len())
+        } else if image.dim().0 != channels {
+            format!("an image has {} channels, and the first has {channels}", image.dim().0)
+        } else if self.examples.len() * image.len() >= MOST_PIXELS {
+            format!(
+                "{} images fill the 2 GiB allowed; use fewer, or a smaller size",
+                self.examples.len()
+            )
+        } else {
+            self.examples.push(Example { image, class, run });
+            return Ok(());
+        };
+        Err(Error::Invalid(fault))
+    }
+
+    /// The names of the classes.
+    pub fn labels(&self) -> &[String] {
+        &self.labels
+    }
+
+    /// The images, in the order that they were added.
+    pub fn examples(&self) -> &[Example] {
+        &self.examples
+    }
+
+    /// For each class, the indices of those of `examples` that belong to it.
+    pub(super) fn by_class(&self, examples: impl IntoIterator<Item = usize>) -> Vec<Vec<usize>> {
+        let mut classes = vec![Vec::new(); self.labels.len()];
+        examples.into_iter().for_each(|index| classes[self.examples[index].class].push(index));
+        classes
+    }
+
+    /// Fails unless there are two or more classes, each with an image.
+    pub(super) fn check(&self) -> Result<(), Error> {
+        let classes = self.by_class(0..self.examples.len());
+        let fault = match (&self.labels[..], classes.iter().position(Vec::is_empty)) {
+            ([], _) => "there are no classes; a classifier needs two or more".into(),
+            ([only], _) => format!("`{only}` is the only class; a classifier needs two or more"),
+            (labels, Some(class)) => {
+                format!("the class `{}` has no images; add some, or leave it out", labels[class])
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::Invalid(fault))
+    }
+
+    /// Marks about `share` of each class as held out: whole runs, from the last, where that leaves
+    /// at least half of every class to train on, and otherwise the end of the class's images.
+    pub(super) fn hold_out(&self, share: f64) -> (Vec<bool>, Vec<Warning>) {
+        let classes = self.by_class(0..self.examples.len());
+        let mut runs = BTreeMap::<usize, Vec<usize>>::new();
+        for (index, example) in self.examples.iter().enumerate() {
+            runs.entry(example.run).or_default().push(index);
+        }
+        let (mut held, mut counts) = (vec![false; self.examples.len()], vec![0; classes.len()]);
+        let wanted = |class: usize| share * classes[class].len() as f64;
+        for run in runs.into_values().rev() {
+            let parts = self.by_class(run.iter().copied());
+            let present = || (0..parts.len()).filter(|&class| !parts[class].is_empty());
+            if present().any(|class| (counts[class] as f64) < wanted(class))
+                && present()
+                    .all(|class| 2 * (counts[class] + parts[class].len()) <= classes[class].len())
+            {
+                present().for_each(|class| counts[class] += parts[class].len());
+                run.into_iter().for_each(|index| held[index] = true);
+            }
+        }
+        let (mut cut, mut unscored) = (Vec::new(), Vec::new());
+        for (class, members) in classes.iter().enumerate().filter(|&(class, _)| counts[class] == 0)
+        {
+            let count = (wanted(class).ceil() as usize).min(members.len() / 2);
+            members.iter().rev().take(count).for_each(|&index| held[index] = true);
+            if count > 0 { &mut cut } else { &mut unscored }
+                .push(format!("`{}`", self.labels[class]));
+        }
+        let cut = (
+            cut,
+            "no whole run could be held out, so the scores are of the last images of a run that was trained on, and may flatter",
+        );
+        let unscored = (unscored, "one image is too few to score, and hardly enough to learn from");
+        let warnings =
+            [cut, unscored].into_iter().filter(|(labels, _)| share > 0.0 && !labels.is_empty());
+        (
+            held,
+            warnings
+                .map(|(labels, text)| Warning(format!("{}: {text}", labels.join(", "))))
+                .collect(),
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use meltpool_core::Span;
+    use meltpool_core::ndarray::Array2;
+
+    use super::*;
+
+    fn dataset(labels: &[&str], examples: &[(usize, usize)]) -> Dataset {
+        let mut dataset = Dataset::new(labels.iter().copied(), (8, 8)).unwrap();
+        for &(class, run) in examples {
+            dataset.add(Array3::zeros((1, 9, 9)).view(), class, run).unwrap();
+        }
+        dataset
+    }
+
+    #[test]
+    fn a_run_that_spans_classes_is_held_out_whole() {
+        let examples = [(0, 0), (0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2)];
+        let (held, warnings) = dataset(&["a", "b"], &examples).hold_out(0.2);
+        assert_eq!(held, [false, false, false, true, false, false, true]);
+        assert_eq!(warnings, []);
+    }
+
+    #[test]
+    fn a_class_of_one_run_gives_up_its_end_with_a_warning() {
+        let (held, warnings) =
+            dataset(&["a", "b"], &[(0, 0), (0, 0), (0, 0), (1, 1)]).hold_out(0.2);
+        assert_eq!(held, [false, false, true, false]);
+        assert!(warnings[0].0.starts_with("`a`: no whole run"));
+        assert!(warnings[1].0.starts_with("`b`: one image"));
+    }
+
+    #[test]
+    fn an_empty_or_single_class_is_named() {
+        let refusal = |labels| dataset(labels, &[(0, 0)]).check().unwrap_err().to_string();
+        assert!(refusal(&["good"]).contains("`good` is the only class"));
+        assert!(refusal(&["good", "bad"]).contains("`bad` has no images"));
+    }
+
+    #[test]
+    fn bit_depths_are_brought_to_the_first() {
+        let mut dataset = dataset(&["a"], &[]);
+        for (top, level) in [(255.0, 51.0), (65535.0, 13107.0)] {
+            let mut frame = Frame::new(Array2::from_elem((8, 8), level));
+            frame.range = Span::new(0.0, top).ok();
+            dataset.add_frame(&frame, 0, 0).unwrap();
+        }
+        assert!((dataset.examples()[1].image[[0, 0, 0]] - 51.0).abs() < 1e-3);
+    }
+}

@@ -39,7 +39,7 @@ impl Recording {
             (stated, given) => info.unit = stated.or(given),
         }
         let unfollowed = match info.format {
-            Format::Flir | Format::FlirJpeg => None,
+            Format::Flir | Format::FlirJpeg if !info.counts => None,
             _ => options.radiometric().iter().find_map(|&(name, value)| value.map(|_| name)),
         };
         Self { info, source, log, files, unfollowed }
@@ -106,8 +106,7 @@ impl Recording {
     fn check_followed(&self) -> Result<(), Error> {
         let Some(option) = self.unfollowed else { return Ok(()) };
         let problem = format!(
-            "{option} needs the counts and calibration of a FLIR file, which {} files lack; leave it out",
-            self.info.format
+            "{option} applies only where a FLIR file's counts are turned into temperatures; leave it out"
         );
         Err(Error::Content { path: self.path().into(), problem })
     }

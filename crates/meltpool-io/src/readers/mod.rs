@@ -2,11 +2,26 @@
 
 mod ahead;
 mod array;
+mod cine;
+#[cfg(any(feature = "hdf5", feature = "npz"))]
+mod datasets;
+mod fields;
 mod flat;
+mod flir;
 pub(crate) mod folder;
+#[cfg(feature = "hdf5")]
+mod hdf5;
+mod irb;
+mod mraw;
 mod npy;
+#[cfg(feature = "npz")]
+mod npz;
+mod packed;
 pub(crate) mod picture;
 pub(crate) mod raw;
+#[cfg(feature = "tiff")]
+mod tiff;
+mod video;
 
 use meltpool_core::{Frame, Intensity};
 
@@ -83,8 +98,22 @@ fn open_as(
     match format {
         Format::Npy => npy::open(input, format, options, log),
         Format::Png => picture::open_png(&input.all()?),
-        Format::Jpeg | Format::Bmp | Format::Pnm => picture::open(&input.all()?, format),
+        Format::Flir => flir::open(input, options, log),
+        Format::Jpeg | Format::FlirJpeg => flir::open_jpeg(&input.all()?, options, log),
+        Format::Cine => cine::open(input, options, log),
+        Format::Mraw => mraw::open(input, options, log),
+        Format::Irb => irb::open(input, options, log),
+        Format::Video => video::open(log),
+        Format::Raw => raw::file(input, options, log),
+        #[cfg(feature = "tiff")]
+        Format::Tiff => tiff::open(input, log),
+        #[cfg(feature = "npz")]
+        Format::Npz => npz::open(input, options, log),
+        #[cfg(feature = "hdf5")]
+        Format::Hdf5 => hdf5::open(options, log),
+        Format::Bmp | Format::Pnm => picture::open(&input.all()?, format),
         Format::Text => text::open_matrix(&input.all()?, options, log),
+        #[cfg(not(all(feature = "hdf5", feature = "npz", feature = "tiff")))]
         _ => {
             refuse!("this build cannot read {format} files; turn on meltpool-io's default features")
         }

@@ -6,24 +6,26 @@ use ndarray_npy::npy::header::Header;
 
 use super::Opened;
 use super::array::{Axes, Slabs};
+use super::fields::Fields;
 use super::flat::{Flat, Layout};
 use crate::error::{Fault, refuse};
 use crate::input::{Input, Log};
 use crate::sample::Order;
 use crate::{Format, OpenOptions, Sample};
 
-/// The header, and where the elements begin.
-pub(super) fn header(input: &mut Input) -> Result<(Header, u64), Fault> {
-    let start = match input.bytes(6, 6)?[..] {
-        [1, _, a, b, ..] => 10 + u64::from(u16::from_le_bytes([a, b])),
-        [_, _, a, b, c, d] => 12 + u64::from(u32::from_le_bytes([a, b, c, d])),
-        _ => 0,
+/// NumPy itself refuses a longer one.
+pub(super) const LONGEST_HEADER: u64 = 10_000;
+
+/// The header at the start of `head`, and where the elements begin.
+pub(super) fn header(head: &[u8]) -> Result<(Header, u64), Fault> {
+    let fields = Fields::little(head);
+    let start = match head.get(6) {
+        Some(1) => 10 + u64::from(fields.u16(8)),
+        _ => 12 + u64::from(fields.u32(8)),
     };
-    // NumPy itself refuses a longer one.
-    if start > 10_000 {
-        refuse!("its NPY header claims {start} bytes; it is damaged");
-    }
-    let bytes = input.bytes(0, start as usize)?;
+    let Some(bytes) = head.get(..start as usize) else {
+        refuse!("its NPY header claims {start} bytes; it is cut short or damaged");
+    };
     // The parser of Python literals takes time exponential in their nesting.
     if bytes.iter().skip(10).filter(|byte| b"([{".contains(byte)).count() > 3 {
         refuse!("it holds records with named fields; save a plain array of numbers");
@@ -44,7 +46,7 @@ pub(super) fn open(
     options: &OpenOptions,
     log: &Log,
 ) -> Result<Opened, Fault> {
-    let (header, start) = header(&mut input)?;
+    let (header, start) = header(&input.up_to(0, LONGEST_HEADER as usize)?)?;
     let Some((sample, order)) = element(&header) else {
         refuse!(
             "its elements are of type {}; save integers or real numbers",

@@ -1,8 +1,19 @@
 //! The crate from outside, on files that the tests write themselves and on real ones.
 
+mod arrays;
+mod cine;
 mod events;
+mod flir;
 mod folders;
+mod infratec;
+mod large;
+mod mraw;
 mod outputs;
+mod raw;
 mod reading;
+mod real;
 mod tables;
 mod text;
+#[cfg(feature = "tiff")]
+mod tiff;
+mod video;

@@ -45,7 +45,7 @@ fn assert_survive(names: &[&str], frames: &[Frame<Intensity>], sample: Sample) {
     let shown = |frames: &[Frame<Intensity>]| -> Vec<_> {
         frames.iter().map(|frame| format!("{:?}", (frame.dim(), frame.as_slice()))).collect()
     };
-    for name in names {
+    for name in names.iter().filter(|name| cfg!(feature = "tiff") || !name.contains("tif")) {
         let options = CreateOptions {
             sample,
             frames: name.ends_with("tif").then_some(3),
@@ -59,7 +59,8 @@ fn assert_survive(names: &[&str], frames: &[Frame<Intensity>], sample: Sample) {
     }
 }
 
-const ALL: [&str; 4] = ["a.npy", "a.csv", "a.png", "a"];
+/// The names `.tif` and `.tiff` get classic TIFF and BigTIFF here. The last two hold no floats.
+const ALL: [&str; 6] = ["a.tif", "a.tiff", "a.npy", "a.csv", "a.png", "a"];
 
 proptest! {
     #![proptest_config(Config { cases: 32, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]

@@ -1,0 +1,94 @@
+//! InfraTec IRB, uncompressed.
+
+use meltpool_core::{Frame, Intensity, TemperatureUnit};
+
+use super::fields::Fields;
+use super::{Opened, Source};
+use crate::error::{Fault, refuse};
+use crate::info::frame_of;
+use crate::input::{Input, Log};
+use crate::{Format, Info, OpenOptions, Sample};
+
+/// Where the kelvin table and the pixels are in an image block.
+const TABLE: usize = 60;
+const PIXELS: usize = 1728;
+
+pub(super) fn open(mut input: Input, options: &OpenOptions, log: &Log) -> Result<Opened, Fault> {
+    let header = input.bytes(0, 33)?;
+    let header = Fields::little(&header);
+    let directory =
+        input.bytes(header.u32(25).into(), (header.u32(29) as usize).saturating_mul(32))?;
+    let entries = directory.chunks(32).map(Fields::little).filter(|entry| entry.u32(0) != 0);
+    let end =
+        entries.clone().map(|entry| u64::from(entry.u32(12)) + u64::from(entry.u32(16))).max();
+    let mut images: Vec<u64> =
+        entries.filter(|entry| entry.u32(0) == 1).map(|entry| entry.u32(12).into()).collect();
+    let Some(&first) = images.first() else {
+        refuse!("its directory lists no image; export it from IRBIS as ASCII")
+    };
+
+    let head = input.bytes(first, TABLE)?;
+    let (height, width) = size(Fields::little(&head))?;
+    let mut info = Info::new(
+        Format::Irb,
+        width,
+        height,
+        if options.counts { Sample::U16 } else { Sample::F32 },
+    )?;
+    info.counts = options.counts;
+    if !options.counts {
+        info.unit = Some(TemperatureUnit::CELSIUS);
+        info.emissivity = Some(Fields::little(&head).f32(24));
+    }
+    let (promised, length) = (images.len(), PIXELS + 2 * info.pixels());
+    images.truncate(images.iter().take_while(|&&start| input.holds(start, length as u64)).count());
+    info.frames = Some(log.whole_frames(promised, images.len())?);
+    let unlisted = input.len().saturating_sub(end.unwrap_or(0));
+    if unlisted >= length as u64 / 4 {
+        log.warn(format_args!(
+            "{unlisted} bytes follow what its directory lists and are not read; if it is a sequence, export its frames from IRBIS"
+        ));
+    }
+    let irb = Irb { input, images, dim: info.dim(), length, counts: options.counts };
+    Ok(Opened::new(info, irb))
+}
+
+/// Rows and columns, if the pixels are stored in the one way that is known.
+fn size(block: Fields) -> Result<(usize, usize), Fault> {
+    match (block.u16(0), block.u16(2)) {
+        (2, 0) => Ok((block.u16(6).into(), block.u16(4).into())),
+        (bytes, compression) => refuse!(
+            "its pixels have {bytes} bytes and compression {compression}, and only 2 bytes without compression can be read; export it from IRBIS as ASCII"
+        ),
+    }
+}
+
+struct Irb {
+    input: Input,
+    images: Vec<u64>,
+    dim: (usize, usize),
+    length: usize,
+    counts: bool,
+}
+
+impl Source for Irb {
+    fn frame(&mut self, index: usize) -> Result<Option<Frame<Intensity>>, Fault> {
+        let bytes = self.input.bytes(self.images[index], self.length)?;
+        let block = Fields::little(&bytes);
+        if size(block)? != self.dim {
+            refuse!("its size differs from the first frame's");
+        }
+        // The high byte picks a step of the table, and the low byte goes part of the way to the next.
+        let mut kelvin: [f32; 257] = std::array::from_fn(|step| block.f32(TABLE + 4 * step));
+        kelvin[256] = 2.0 * kelvin[255] - kelvin[254];
+        let value = |&[low, high]: &[u8; 2]| {
+            let (from, to) = (kelvin[usize::from(high)], kelvin[usize::from(high) + 1]);
+            if self.counts {
+                u16::from_le_bytes([low, high]).into()
+            } else {
+                from - 273.15 + (to - from) * f32::from(low) / 256.0
+            }
+        };
+        frame_of(self.dim, bytes[PIXELS..].as_chunks().0.iter().map(value).collect()).map(Some)
+    }
+}

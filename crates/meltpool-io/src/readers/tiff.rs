@@ -1,5 +1,7 @@
 //! TIFF stacks: a page for each frame, or ImageJ's one page with the other frames behind it.
 
+use std::io::Seek;
+
 use meltpool_core::{Frame, FrameRate, Intensity, Span};
 use tiff::decoder::{ChunkType, Decoder, DecodingResult, Limits};
 use tiff::tags::{ByteOrder, Tag};
@@ -87,7 +89,8 @@ impl Description {
     }
 }
 
-pub(super) fn open(input: Input, log: &Log) -> Result<Opened, Fault> {
+pub(super) fn open(mut input: Input, log: &Log) -> Result<Opened, Fault> {
+    input.rewind()?;
     let mut limits = Limits::default();
     limits.decoding_buffer_size = 8 * MAX_PIXELS;
     let mut decoder = Decoder::new(input)?.with_limits(limits);

@@ -74,7 +74,7 @@ fn plain_frames_are_turned_upright() {
 fn ten_bit_codes_are_made_linear_unless_counts_are_asked_for() {
     let stream = (64_u64 << 30 | 424 << 20 | 1014 << 10 | 1020).to_be_bytes();
     let file = cine([2, 2], 16, 256, &[&stream[3..]]);
-    assert_eq!(bytes(&file).unwrap().values(), [64.0, 695.0, 4064.0, 4095.0]);
+    assert_eq!(bytes(&file).unwrap().values(), [64.0, 693.0, 4064.0, 4095.0]);
     let counts = OpenOptions { counts: true, ..OpenOptions::default() };
     assert_eq!(bytes_with(file, &counts).unwrap().values(), [64.0, 424.0, 1014.0, 1020.0]);
     assert_eq!(

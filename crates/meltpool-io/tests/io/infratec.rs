@@ -8,7 +8,7 @@ fn counts_go_through_the_kelvin_table_and_compression_is_refused() {
     }
     put(&mut file, 96, little(&[2, 0, 2, 1]));
     (0..256_u16).for_each(|step| {
-        put(&mut file, 156 + 4 * usize::from(step), (273.15 + 4.0 * f32::from(step)).to_le_bytes())
+        put(&mut file, 156 + 4 * usize::from(step), (273.15 + 4.0 * f32::from(step)).to_le_bytes());
     });
     put(&mut file, 96 + 1728, little(&[0x0a40, 0xff80]));
     let values = bytes(&file).unwrap().values();

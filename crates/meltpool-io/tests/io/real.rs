@@ -123,7 +123,7 @@ fn check(name: &str, expected: &Value) {
             "celsius" | "celsius_single_path" => assert_values(name, &found, values, 0.001),
             "linear_12bit_pycine_table" => assert_values(name, &found, values, 2.0),
             "values" | "luma_first_6_frames" => {
-                assert_values(name, &found, values, exactness(values))
+                assert_values(name, &found, values, exactness(values));
             }
             "raw" => assert_values(
                 name,

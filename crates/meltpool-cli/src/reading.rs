@@ -1,7 +1,10 @@
 //! The options of every command that opens a recording.
 
 use meltpool::TemperatureUnit;
-use meltpool::io::{Decimal, Labels, OpenOptions, Sample};
+use meltpool::io::{Decimal, Labels, OpenOptions, Sample, events};
+use meltpool::recipes::files::{self, Selection};
+
+use crate::console;
 
 const HEADING: &str = "Reading";
 
@@ -71,6 +74,45 @@ impl Reading {
             labels: self.labels,
         }
     }
+}
+
+// For commands that take frames or events alike.
+#[derive(clap::Args, Clone, Debug)]
+pub(crate) struct AnyReading {
+    /// Only these frames, as a Python slice: 100:200, :50, or -1: for the last
+    #[arg(long, value_name = "START:END", allow_hyphen_values = true)]
+    frames: Option<Selection>,
+    #[command(flatten)]
+    reading: Reading,
+    /// Events: the format of a file without a header, such as evt3
+    #[arg(long, help_heading = HEADING, value_parser = event_format)]
+    format: Option<events::Format>,
+    /// Events: start a RAW file's times near zero, as Metavision does
+    #[arg(long, help_heading = HEADING)]
+    shift_time: bool,
+}
+
+impl AnyReading {
+    pub(crate) fn options(&self) -> files::Options {
+        let events = events::ReadOptions {
+            format: self.format,
+            shift_time: self.shift_time,
+            ..Default::default()
+        };
+        files::Options { frames: self.reading.options(), selection: self.frames, events }
+    }
+}
+
+/// A callback that draws the frames done, out of a total that only its first call tells.
+pub(crate) fn frame_progress() -> impl FnMut(usize, Option<usize>) {
+    let mut bar = None;
+    move |done, total| {
+        bar.get_or_insert_with(|| console::progress(total, "frames")).set_position(done as u64)
+    }
+}
+
+fn event_format(name: &str) -> serde_json::Result<events::Format> {
+    serde_json::from_value(name.to_lowercase().into())
 }
 
 fn size(text: &str) -> Result<[usize; 2], &'static str> {

@@ -1,8 +1,38 @@
-use anyhow::Result;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use meltpool::Span;
+use meltpool::recipes::files;
+
+use crate::console;
+use crate::reading::{AnyReading, frame_progress};
 
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    /// A file of frames or events, a folder of frames, or `-` for raw frames on standard input
+    #[arg(value_name = "REC")]
+    recording: PathBuf,
+    /// Frames: .npy, .tif, .mp4, .png or .csv; several PNG or CSV frames make a folder of this
+    /// name. Events: .raw, .npy or .csv
+    out: PathBuf,
+    /// Make PNG or MP4 pictures to look at, from black at LOW to white at HIGH
+    #[arg(long, value_name = "LOW,HIGH", value_parser = span, allow_hyphen_values = true)]
+    range: Option<Span>,
+    #[command(flatten)]
+    reading: AnyReading,
+}
 
-pub(super) fn run(_: Args) -> Result<()> {
-    anyhow::bail!("this command is not built yet")
+fn span(text: &str) -> Result<Span> {
+    let (low, high) = text.split_once(',').context("give two values, such as 1200,2000")?;
+    Ok(Span::new(low.trim().parse()?, high.trim().parse()?)?)
+}
+
+pub(super) fn run(args: Args) -> Result<()> {
+    let options = args.reading.options();
+    let (converted, warnings) =
+        files::convert(&args.recording, &args.out, &options, args.range, frame_progress())?;
+    console::warn(warnings);
+    let folder = if args.out.is_dir() { "the folder " } else { "" };
+    console::note(format_args!("wrote {converted} to {folder}{}", args.out.display()));
+    Ok(())
 }

@@ -6,6 +6,7 @@
 pub mod defects;
 #[cfg(feature = "events")]
 pub mod events;
+pub mod files;
 pub mod fusion;
 pub mod interpolation;
 pub mod monitor;

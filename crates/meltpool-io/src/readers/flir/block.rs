@@ -102,7 +102,7 @@ pub(super) fn index(input: &mut Input, log: &Log) -> Result<Vec<Block>, Fault> {
                 log.warn("its last frame is cut short, and is left out");
             }
         }
-        if !cut && directory.end >= input.len() {
+        if !cut && is_padding(input, directory.end)? {
             return Ok(blocks);
         }
         let (end, frames) = (directory.end, blocks.len());
@@ -122,6 +122,11 @@ pub(super) fn index(input: &mut Input, log: &Log) -> Result<Vec<Block>, Fault> {
             Err(other) => return Err(other),
         };
     }
+}
+
+/// Whether what is left from `end` on is too little to matter, and no start of another block.
+fn is_padding(input: &mut Input, end: u64) -> Result<bool, Fault> {
+    Ok(input.len().saturating_sub(end) < 1 << 12 && input.up_to(end, 1)? != b"F")
 }
 
 /// How much of a camera record is used.

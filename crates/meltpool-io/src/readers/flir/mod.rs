@@ -31,8 +31,9 @@ pub(super) fn open_jpeg(bytes: &[u8], options: &OpenOptions, log: &Log) -> Resul
     if let Some(block) = jpeg::block(bytes)? {
         let length = block.len() as u64;
         let mut input = Input::new(Cursor::new(block), length);
-        let blocks =
-            block::index(&mut input, log).map_err(|fault| fault.within("its FLIR data"))?;
+        // What follows the one block, such as a photograph, is no frame to warn about.
+        let blocks = block::index(&mut input, &Log::new(&log.path))
+            .map_err(|fault| fault.within("its FLIR data"))?;
         if !blocks.is_empty() {
             return open_blocks(input, blocks, Format::FlirJpeg, options, log);
         }

@@ -1,0 +1,7 @@
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| meltpool_fuzz::read_frames(
+    "a.jpg",
+    b"\xff\xd8\xff",
+    data
+));

@@ -31,11 +31,13 @@ impl Time {
     pub const ZERO: Self = Self(0);
 
     /// From nanoseconds.
+    #[inline]
     pub const fn from_nanos(nanos: i64) -> Self {
         Self(nanos)
     }
 
     /// From microseconds.
+    #[inline]
     pub const fn from_micros(micros: i64) -> Self {
         Self(micros.saturating_mul(1000))
     }
@@ -46,16 +48,19 @@ impl Time {
     }
 
     /// In nanoseconds.
+    #[inline]
     pub const fn nanos(self) -> i64 {
         self.0
     }
 
     /// In whole microseconds, rounded down.
+    #[inline]
     pub const fn micros(self) -> i64 {
         self.0.div_euclid(1000)
     }
 
     /// In seconds.
+    #[inline]
     pub fn secs(self) -> f64 {
         self.0 as f64 / 1e9
     }
@@ -64,6 +69,7 @@ impl Time {
 impl Add for Time {
     type Output = Self;
 
+    #[inline]
     fn add(self, other: Self) -> Self {
         Self(self.0.saturating_add(other.0))
     }
@@ -72,6 +78,7 @@ impl Add for Time {
 impl Sub for Time {
     type Output = Self;
 
+    #[inline]
     fn sub(self, other: Self) -> Self {
         Self(self.0.saturating_sub(other.0))
     }

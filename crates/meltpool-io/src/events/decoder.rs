@@ -99,7 +99,7 @@ pub(super) fn far_corner(events: &[Event]) -> Event {
         *most = std::array::from_fn(|i| most[i].max(pieces[i]));
     }
     let (groups, rest) = bytemuck::cast_slice::<_, u16>(events).as_chunks::<64>();
-    let lanes = pulp::Arch::new().dispatch(
+    let lanes = accelerated(
         #[inline(always)]
         || {
             let mut lanes = [0; 64];
@@ -114,4 +114,10 @@ pub(super) fn far_corner(events: &[Event]) -> Event {
     let mut most = [0; 8];
     [&lanes[..], rest].iter().flat_map(|all| all.as_chunks().0).for_each(|e| raise(&mut most, e));
     bytemuck::cast(most)
+}
+
+/// Compiles `work`, which must be inlined, for the best instructions that the processor has.
+#[inline(always)]
+pub(super) fn accelerated<T>(work: impl FnOnce() -> T) -> T {
+    pulp::Arch::new().dispatch(work)
 }

@@ -3,7 +3,7 @@
 use meltpool_core::{Event, Time, Trigger};
 
 use super::clock::Clock;
-use super::decoder::{Decoded, Decoder, Problem};
+use super::decoder::{Decoded, Decoder, Problem, accelerated};
 use super::source::Block;
 
 // The top four bits of a word.
@@ -103,9 +103,18 @@ impl Decoder for Evt2 {
             );
             return Ok(());
         }
-        pulp::Arch::new().dispatch(
+        accelerated(
             #[inline(always)]
-            || self.decode_words(words, out, run),
+            || {
+                // A closure, unlike the function's name, is inlined.
+                #[allow(clippy::redundant_closure)]
+                self.decode_words(
+                    words,
+                    out,
+                    #[inline(always)]
+                    |clock, words, out| run(clock, words, out),
+                );
+            },
         );
         Ok(())
     }
@@ -120,7 +129,7 @@ pub(super) struct Evt21 {
 impl Decoder for Evt21 {
     fn decode(&mut self, block: &Block, out: &mut Decoded) -> Result<(), Problem> {
         let (mut clock, swap) = (self.clock.clone(), if self.legacy { 32 } else { 0 });
-        pulp::Arch::new().dispatch(
+        accelerated(
             #[inline(always)]
             || {
                 for &word in block.bytes().as_chunks().0 {

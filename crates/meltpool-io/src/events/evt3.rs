@@ -3,7 +3,7 @@
 use meltpool_core::{Event, Time, Trigger};
 
 use super::clock::Clock;
-use super::decoder::{Decoded, Decoder, Problem};
+use super::decoder::{Decoded, Decoder, Problem, accelerated};
 use super::source::Block;
 
 // The top four bits of a word.
@@ -176,7 +176,7 @@ impl Decoder for Evt3 {
             );
             return Ok(());
         }
-        pulp::Arch::new().dispatch(
+        accelerated(
             #[inline(always)]
             || self.decode_words(words, out, Run::decode),
         );

@@ -5,7 +5,7 @@ use std::fmt;
 use meltpool_core::{SensorSize, Time};
 use serde::Serialize;
 
-use super::decoder::far_corner;
+use super::decoder::{accelerated, far_corner};
 use super::{Batch, EventReader, Format};
 use crate::Error;
 
@@ -54,7 +54,7 @@ impl EventReader {
             totals.triggers += triggers.len() as u64;
             let (Some(first), Some(last)) = (events.first(), events.last()) else { return };
             totals.count += events.len() as u64;
-            totals.on += pulp::Arch::new().dispatch(
+            totals.on += accelerated(
                 #[inline(always)]
                 || events.iter().map(|event| u64::from(event.is_on())).sum::<u64>(),
             );

@@ -16,18 +16,26 @@ const THIN: f64 = 0.45;
 const CORNER: f64 = 0.08;
 /// Shallower corners, in pixels, are the pixel grid's own.
 const JAGGED: f64 = 0.75;
+/// Notches up to twice this many pixels wide are noise.
+const NOTCH: f64 = 2.0;
 
 /// The outline without its spatter, or `None` if it has none.
 pub(crate) fn without_spatter(contour: &Contour) -> Option<Contour> {
     let points = contour.points();
     let ((left, right), (top, bottom)) =
         (contour.extent(Vector2::x()), contour.extent(Vector2::y()));
-    let cell = ((right - left).max(bottom - top) / 60.0).max(0.5);
-    let (origin, density) = (Point2::new(left - 1.5 * cell, top - 1.5 * cell), 1.0 / cell);
+    let cell = ((right - left).max(bottom - top) / 54.0).max(0.5);
+    let (origin, density) = (Point2::new(left - 4.5 * cell, top - 4.5 * cell), 1.0 / cell);
     let mut grid = [0; 64];
     contour.crossings(origin, density, 64, |row, column| grid[row] ^= u64::MAX << column);
 
-    let (opened, radius) = open(grid)?;
+    // Noise notches a soft edge, and an opening would widen each notch into a bay.
+    let steps = ((NOTCH * density) as usize).clamp(1, 4);
+    let closed = (0..steps)
+        .fold((0..steps).fold(grid, |grid, step| grow(&grid, step)), |grid, step| {
+            shrink(&grid, step)
+        });
+    let (opened, radius) = open(closed)?;
     let in_body = |point: &Point2<f64>| {
         let node = (point - origin) * density;
         opened[(node.y + 0.5) as u32 as usize] >> (node.x + 0.5) as u32 & 1 == 1
@@ -73,11 +81,15 @@ fn is_corner(stretch: std::ops::RangeInclusive<usize>, at: impl Fn(usize) -> Poi
 fn open(shape: Grid) -> Option<(Grid, usize)> {
     let mut eroded = vec![shape];
     while let Some(grid) = eroded.last().filter(|grid| grid.iter().any(|&row| row != 0)) {
-        eroded.push(grow(&grid.map(|row| !row), eroded.len()).map(|row| !row));
+        eroded.push(shrink(grid, eroded.len()));
     }
     let radius = (THIN * (eroded.len() - 1) as f64) as usize;
     let regrown = (1..=radius).fold(eroded[radius], |grid, step| grow(&grid, step));
     (radius > 0).then(|| (grow(&regrown, 0), radius))
+}
+
+fn shrink(grid: &Grid, step: usize) -> Grid {
+    grow(&grid.map(|row| !row), step).map(|row| !row)
 }
 
 /// Grows by a square on even steps and a cross on odd ones, which add up to an octagon.

@@ -70,6 +70,17 @@ fn a_pointed_tail_and_square_corners_are_pool() {
 }
 
 #[test]
+fn a_ragged_edge_is_not_taken_for_spatter() {
+    for seed in 1..30 {
+        let noise =
+            |x: f32, y: f32| ((x * 12.9898 + y * 78.233 + seed as f32).sin() * 43_758.547).fract();
+        let ragged = frame(|x, y| 1416.0 - x.hypot(y) + 1.5 * noise(x, y));
+        let pool = measure(&ragged, LIQUIDUS).unwrap();
+        assert_size(&pool, 33.0, 32.0, 2.5);
+    }
+}
+
+#[test]
 fn the_tail_is_the_gentler_end() {
     let pool =
         measure(&frame(|x, y| ellipse(if x > 0.0 { 2.0 * x } else { x }, y)), LIQUIDUS).unwrap();

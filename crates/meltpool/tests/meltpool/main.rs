@@ -1,0 +1,4 @@
+//! The library, used from outside.
+
+mod layers;
+mod monitor;

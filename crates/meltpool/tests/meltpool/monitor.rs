@@ -1,0 +1,149 @@
+//! The streaming monitor, on pools whose size is known at every moment.
+
+use std::convert::Infallible;
+
+use meltpool::ndarray::Array2;
+use meltpool::{
+    Alarm, Celsius, Error, Frame, Intensity, Interpolator, Monitor, Origin, Quantity, Readings,
+    Rig, Row, Span, StageError, TemperatureEstimate, TemperatureEstimator, Time, Unit,
+};
+
+/// A cone that passes 1400 at `radius`.
+fn cone<U: Unit>(radius: f64) -> Frame<U> {
+    Frame::new(Array2::from_shape_fn((48, 48), |(y, x)| {
+        (1400.0 + 30.0 * (radius - (x as f64 - 23.5).hypot(y as f64 - 23.5))) as f32
+    }))
+}
+
+/// A pool that grows by 10 pixels a second, at these times and by a clock that is `late`.
+fn camera<U: Unit>(times: &[f64], late: f64) -> Vec<Result<Frame<U>, Infallible>> {
+    let frames = times.iter().map(|time| {
+        let mut frame = cone(8.0 + 10.0 * time).at(Time::from_secs(time - late));
+        frame.range = Span::new(0.0, 3000.0).ok();
+        Ok(frame)
+    });
+    frames.collect()
+}
+
+fn ticks(rate: f64, start: f64, lost: &[usize]) -> Vec<f64> {
+    let kept = (0..rate as usize).filter(|tick| !lost.contains(tick));
+    kept.map(|tick| start + (tick as f64 + 0.04 * (tick as f64).sin()) / rate).collect()
+}
+
+fn monitor() -> Monitor {
+    Monitor::new(Rig::new(1400.0)).unwrap()
+}
+
+fn rows(readings: Readings) -> Vec<Row> {
+    readings.map(|reading| reading.unwrap().row).collect()
+}
+
+#[test]
+fn every_frame_of_two_cameras_is_used_once_at_any_rates() {
+    for (slow, fast) in [(50.0, 100.0), (27.0, 100.0), (30.0, 30.0), (90.0, 25.0)] {
+        let (thermal, visible) = (ticks(slow, 0.004, &[7, 8]), ticks(fast, 0.0, &[3, 20]));
+        let mut rig = Rig::new(1400.0);
+        rig.alignment.clock_offset = Some(5.0);
+        let readings =
+            Monitor::new(rig).unwrap().both(camera(&thermal, 5.0), camera(&visible, 0.0));
+        let readings: Vec<_> = readings.map(Result::unwrap).collect();
+        assert_eq!(readings.iter().filter(|r| r.visible.is_some()).count(), visible.len());
+        let measured = readings.iter().filter(|r| r.row.origin == Some(Origin::Measured));
+        let alone = rows(monitor().thermal(camera(&thermal, 0.0)));
+        assert!(measured.map(|r| r.row.length_px).eq(alone.iter().map(|row| row.length_px)));
+        assert!(readings.is_sorted_by_key(|r| r.row.time_s));
+        for row in
+            readings.iter().map(|r| &r.row).filter(|row| row.origin == Some(Origin::Interpolated))
+        {
+            let truth = 16.0 + 20.0 * row.time_s.unwrap();
+            assert!((f64::from(row.length_px.unwrap()) - truth).abs() < 0.05, "{row:?}");
+        }
+    }
+}
+
+#[test]
+fn no_temperature_is_invented_beyond_the_thermal_recording_or_across_a_long_gap() {
+    let thermal = [0.2, 0.22, 0.24, 0.6, 0.62];
+    let rows = rows(monitor().both(camera(&thermal, 0.0), camera(&ticks(100.0, 0.0, &[]), 0.0)));
+    let with_value: Vec<_> =
+        rows.iter().filter(|row| row.peak_c.is_some()).map(|row| row.frame).collect();
+    assert_eq!((rows.len(), with_value), (100, vec![20, 21, 22, 23, 24, 60, 61, 62]));
+}
+
+#[test]
+fn streams_that_cannot_be_paired_give_an_error_and_end() {
+    let untimed = |count| std::iter::repeat_n((), count);
+    let mut rig = Rig::new(1400.0);
+    rig.visible.range = Span::new(0.0, 3000.0).ok();
+    let unequal = Monitor::new(rig).unwrap().both(
+        untimed(2).map(|()| Ok::<_, Infallible>(cone(9.0))),
+        untimed(5).map(|()| Ok::<_, Infallible>(cone(9.0))),
+    );
+    assert_eq!(unequal.map(|reading| reading.is_ok()).collect::<Vec<_>>(), [true, true, false]);
+    let mut backwards = monitor().both(camera(&[0.2, 0.1], 0.0), camera(&[0.0], 0.0));
+    assert!(backwards.next().unwrap().unwrap_err().to_string().contains("thermal frame 1"));
+}
+
+#[test]
+fn a_stage_s_own_error_reaches_the_caller() {
+    struct Broken;
+    impl Interpolator<Celsius> for Broken {
+        fn interpolate(
+            &mut self,
+            _: &[Frame<Celsius>],
+            _: &[Frame<Celsius>],
+            _: f32,
+        ) -> Result<Frame<Celsius>, StageError> {
+            Err(std::fmt::Error.into())
+        }
+    }
+    let mut readings = monitor()
+        .with_interpolator(Broken)
+        .both(camera(&[0.0, 0.2], 0.0), camera(&[0.0, 0.1, 0.2], 0.0));
+    assert!(
+        matches!(readings.nth(1), Some(Err(Error::Stage(error))) if error.is::<std::fmt::Error>())
+    );
+}
+
+#[test]
+fn an_estimated_temperature_is_marked_and_only_the_frame_itself_raises_alarms() {
+    struct Same;
+    impl TemperatureEstimator for Same {
+        fn estimate(
+            &mut self,
+            clip: &[Frame<Intensity>],
+        ) -> Result<Vec<TemperatureEstimate>, StageError> {
+            Ok(vec![TemperatureEstimate { map: clip[0].clone().assume_unit(), unfamiliar: false }])
+        }
+    }
+    let frames =
+        (0..50).map(|frame| Ok::<_, Infallible>(cone(if frame == 40 { 13.0 } else { 10.0 })));
+    let mut rig = Rig::new(1400.0);
+    rig.alignment.visible_threshold = Some(1400.0);
+    let rows = rows(Monitor::new(rig).unwrap().with_temperature(Same).visible(frames));
+    assert!(rows.iter().all(|row| row.origin == Some(Origin::Estimated) && row.peak_c.is_some()));
+    let alarms: Vec<_> =
+        rows.iter().flat_map(|row| row.alarms.iter().map(|&alarm| (row.frame, alarm))).collect();
+    assert_eq!(alarms, [(40, Alarm::High(Quantity::VisibleAreaPx))]);
+}
+
+#[cfg(feature = "sim")]
+#[test]
+fn a_simulated_rig_is_lined_up_unaided() {
+    use meltpool::sim::cladding::Cladding;
+
+    let run = Cladding::new(501);
+    let (window, mut rig) = (run.window(), Rig::new(1400.0));
+    let offset = meltpool::clock_offset(&rig, run.thermal_frames(), run.visible_frames_in(window))
+        .unwrap()
+        .unwrap();
+    assert!((offset - run.clock_offset()).secs().abs() < 0.01);
+    let late =
+        meltpool::clock_offset(&rig, run.thermal_frames().skip(40), run.visible_frames_in(window));
+    assert_eq!(late.unwrap(), None);
+    rig.alignment.clock_offset = Some(offset.secs());
+    let fit = meltpool::calibrate(&mut rig, run.thermal_frames(), run.visible_frames_in(window))
+        .unwrap()
+        .unwrap();
+    assert!(run.registration_error(&fit.transform.then(&window.to_window().inverse())) < 0.5);
+}

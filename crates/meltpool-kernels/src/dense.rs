@@ -4,14 +4,17 @@ use burn::module::{Module, Param};
 use burn::tensor::Tensor;
 
 use crate::array::Array;
-use crate::parallel::for_each;
-use crate::product::{Matrix, Pieces, Right, Rows, add_dots};
+use crate::parallel::{Aligned, for_each};
+use crate::product::{Left, Matrix, Onto, Pieces, Right, Rows, add_dots, multiply};
+use crate::simd::{Block, Lanes, WIDEST};
 use crate::{Activation, Init};
 
-/// With fewer inputs than this, dot products would spend their time adding up lanes.
-const SHORT: usize = 32;
-/// Outputs, samples and inputs that are multiplied together, to stay in cache.
-const BLOCK: [usize; 3] = [64, 48, 4096];
+/// Fewer samples than this would leave too many lanes empty.
+const FEW: usize = 10;
+/// Rows of the larger factor in one task.
+const BLOCK: usize = 128;
+/// Numbers of the smaller factor that are in use at once.
+const CACHE: usize = 1 << 16;
 
 /// A fully connected layer and its activation.
 ///
@@ -87,36 +90,76 @@ impl Dense {
 
 /// `x · weightᵀ`, reading the weights where they lie: the largest are too large to copy.
 fn product(x: &[f32], weight: &[f32], [samples, inputs, outputs]: [usize; 3]) -> Vec<f32> {
-    if inputs < SHORT && samples > BLOCK[1] {
-        let weights = Matrix::new(weight, [outputs, inputs], inputs);
-        return Matrix::new(x, [samples, inputs], inputs).times(weights.transposed());
+    if samples < FEW {
+        return dots(x, weight, [samples, inputs, outputs]);
     }
+    // The smaller factor is turned, so that its rows lie along the lanes.
+    let (large, small) = if samples > outputs { (x, weight) } else { (weight, x) };
+    let (rows, len) = (samples.max(outputs), samples.min(outputs));
+    let (turned, pitch) = (transposed(small, [len, inputs], inputs), len.next_multiple_of(WIDEST));
+    let starts: Vec<usize> = (0..inputs).map(|input| input * pitch).collect();
+    let (mut sums, depth) = (Aligned::zeros(rows * pitch), (CACHE / pitch).max(BLOCK));
+    let tasks = large.chunks(BLOCK * inputs).zip(sums.chunks_mut(BLOCK * pitch));
+    for_each(tasks, large.len() * pitch, |(large, sums)| {
+        for (first, starts) in (0..).step_by(depth).zip(starts.chunks(depth)) {
+            let left = Left::rows(&large[first..], large.len() / inputs, inputs);
+            multiply(left, Right { values: &turned, starts, len }, Onto::Output, sums, pitch);
+        }
+    });
+    if samples <= outputs {
+        sums = transposed(&sums, [rows, len], pitch);
+    }
+    let mut values = Vec::with_capacity(samples * outputs);
+    sums.chunks(outputs.next_multiple_of(WIDEST)).for_each(|row| values.extend(&row[..outputs]));
+    values
+}
+
+/// [`product`] with the inputs along the lanes.
+fn dots(x: &[f32], weight: &[f32], [samples, inputs, outputs]: [usize; 3]) -> Vec<f32> {
     let starts: Vec<usize> = (0..samples).map(|sample| sample * inputs).collect();
     // Each block of outputs has its own run of the sums, so that threads can share them.
     let mut blocks = vec![0.0; samples * outputs];
-    let tasks = weight.chunks(BLOCK[0] * inputs).zip(blocks.chunks_mut(BLOCK[0] * samples));
-    for_each(tasks, samples.max(8) * weight.len(), |(weight, sums)| {
-        let count = weight.len() / inputs;
-        for (starts, sums) in starts.chunks(BLOCK[1]).zip(sums.chunks_mut(BLOCK[1] * count)) {
-            for first in (0..inputs).step_by(BLOCK[2]) {
-                let rows = Rows { values: &weight[first..], count, stride: inputs };
-                let right =
-                    Right { values: &x[first..], starts, len: BLOCK[2].min(inputs - first) };
-                add_dots(rows, right, Pieces::ONE, sums, count);
-            }
-        }
+    let tasks = weight.chunks(BLOCK * inputs).zip(blocks.chunks_mut(BLOCK * samples));
+    for_each(tasks, FEW * weight.len(), |(values, sums)| {
+        let rows = Rows { values, count: values.len() / inputs, stride: inputs };
+        let right = Right { values: x, starts: &starts, len: inputs };
+        add_dots(rows, right, Pieces::ONE, sums, rows.count);
     });
-    if samples == 1 || outputs <= BLOCK[0] {
-        return blocks;
-    }
     let mut sums = Vec::with_capacity(blocks.len());
     for sample in 0..samples {
-        for block in blocks.chunks(BLOCK[0] * samples) {
+        for block in blocks.chunks(BLOCK * samples) {
             let count = block.len() / samples;
             sums.extend_from_slice(&block[sample * count..][..count]);
         }
     }
     sums
+}
+
+/// The transpose of rows that start `stride` apart, with its own rows padded to whole vectors.
+fn transposed(values: &[f32], shape: [usize; 2], stride: usize) -> Aligned {
+    #[inline(always)]
+    fn kernel<S: Lanes>(
+        simd: S,
+        values: &[f32],
+        [rows, columns]: [usize; 2],
+        stride: usize,
+        out: &mut [f32],
+    ) {
+        let pitch = rows.next_multiple_of(WIDEST);
+        for (column, out) in (0..).step_by(S::LANES).zip(out.chunks_mut(S::LANES * pitch)) {
+            for row in (0..rows).step_by(S::LANES) {
+                let values = &values[row * stride + column..];
+                let block =
+                    Block::rows(simd, values, stride, S::LANES.min(rows - row), columns - column);
+                for (out, &vector) in out.chunks_mut(pitch).zip(&block.transposed(simd).0) {
+                    simd.store(&mut out[row..], vector);
+                }
+            }
+        }
+    }
+    let mut out = Aligned::zeros(shape[1] * shape[0].next_multiple_of(WIDEST));
+    dispatch!(|simd| kernel(simd, values, shape, stride, &mut out));
+    out
 }
 
 #[cfg(test)]
@@ -128,7 +171,7 @@ mod tests {
         #![proptest_config(cases(32))]
         #[test]
         fn equals_its_composition(
-            samples in 1..40usize, inputs in prop_oneof![5 => 1..70usize, 1 => 4090..4200usize],
+            samples in prop_oneof![1..5usize, 5..90usize], inputs in prop_oneof![5 => 1..70usize, 1 => 4090..4200usize],
             outputs in 1..150usize, activation in activations(), seed: u64,
         ) {
             let mut layer = Dense::activated(inputs, outputs, activation, &mut Init::new(seed, &cpu()));

@@ -31,7 +31,7 @@ pub use gate::{ChannelGate, channel_mean};
 pub use init::Init;
 pub use lstm::Lstm;
 pub use norm::BatchNorm;
-pub use parallel::in_batches;
+pub use parallel::{in_batches, side_by_side};
 pub use pool::max_pool;
 pub use resample::{fold_pixels, unfold_pixels, upsample};
 pub use swin::{ChannelNorm, SwinBlock};

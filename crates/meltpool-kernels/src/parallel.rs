@@ -93,7 +93,7 @@ pub fn in_batches<const D: usize, const E: usize>(
 ) -> Tensor<E> {
     let (total, device) = (batch.dims()[0], batch.device());
     let size = samples.min(total.div_ceil(threads(usize::MAX))).max(1);
-    if size >= total || device.is_autodiff() || device != Device::flex() {
+    if size >= total || !infers_on_cpu(&device) {
         return network(batch);
     }
     let mut results = vec![None; total.div_ceil(size)];
@@ -101,6 +101,26 @@ pub fn in_batches<const D: usize, const E: usize>(
         *result = Some(network(batch.clone().narrow(0, first, size.min(total - first))));
     });
     Tensor::cat(results.into_iter().flatten().collect(), 0)
+}
+
+/// Runs two independent parts of a network, each on a thread of its own where that is faster.
+pub fn side_by_side<A: Send, B: Send>(
+    device: &Device,
+    first: impl FnOnce() -> A + Send,
+    second: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    if !infers_on_cpu(device) {
+        return (first(), second());
+    }
+    let (mut a, mut b) = (None, None);
+    let parts: [Box<dyn FnOnce() + Send>; 2] =
+        [Box::new(|| a = Some(first())), Box::new(|| b = Some(second()))];
+    for_each(parts.into_iter(), usize::MAX, |part| part());
+    a.zip(b).expect("both parts have run")
+}
+
+fn infers_on_cpu(device: &Device) -> bool {
+    !device.is_autodiff() && *device == Device::flex()
 }
 
 /// Numbers that start on a cache line.

@@ -237,7 +237,7 @@ impl Output<'_> {
                                     start + channel * volume + row * width + x,
                                     width - x,
                                     sum,
-                                )
+                                );
                             };
                             x += S::LANES;
                         }

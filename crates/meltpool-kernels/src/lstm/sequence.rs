@@ -3,27 +3,34 @@
 use crate::array::Array;
 use crate::parallel::{Aligned, for_each, threads, with_scratch};
 use crate::product::{Left, Matrix, Onto, PANEL, Right, multiply};
-use crate::simd::{Lanes, WIDEST};
+use crate::simd::{Lanes, Vector, WIDEST};
 
 /// In inference, the inputs of this many steps are multiplied together, ahead of the recurrence.
 const AHEAD: usize = 16;
 
-/// A matrix whose rows are padded to whole vectors.
-struct Padded {
+/// A right factor in strips of columns, each of which is read from memory in one run.
+struct Strips {
     values: Aligned,
-    starts: Vec<usize>,
+    /// Where the rows of a whole strip start, and those of the last.
+    starts: [Vec<usize>; 2],
     len: usize,
 }
 
-impl Padded {
+impl Strips {
+    const WIDTH: usize = 8 * WIDEST;
+
     fn new([rows, len]: [usize; 2], element: impl Fn(usize, usize) -> f32) -> Self {
-        // An odd number of cache lines, so that a column does not fall into a few sets.
-        let stride = len.next_multiple_of(WIDEST) | WIDEST;
-        let mut values = Aligned::zeros(rows * stride);
-        for (row, values) in values.chunks_mut(stride).enumerate() {
-            (0..len).zip(values).for_each(|(column, value)| *value = element(row, column));
+        let padded = len.next_multiple_of(WIDEST);
+        let mut values = Aligned::zeros(rows * padded);
+        for (strip, values) in values.chunks_mut(rows * Self::WIDTH).enumerate() {
+            let width = values.len() / rows;
+            for (row, values) in values.chunks_mut(width).enumerate() {
+                let columns = strip * Self::WIDTH..len;
+                columns.zip(values).for_each(|(column, value)| *value = element(row, column));
+            }
         }
-        Self { values, starts: (0..rows).map(|row| row * stride).collect(), len }
+        let widths = [Self::WIDTH, (padded - 1) % Self::WIDTH + 1];
+        Self { values, starts: widths.map(|width| (0..rows).map(|row| row * width).collect()), len }
     }
 
     fn transpose(matrix: &Array) -> Self {
@@ -31,21 +38,30 @@ impl Padded {
         Self::new([columns, rows], |column, row| values[row * columns + column])
     }
 
-    fn right(&self) -> Right<'_> {
-        Right { values: &self.values, starts: &self.starts, len: self.len }
+    /// Odd turns take the strips backwards, and so begin with those that are still in cache.
+    fn multiply(&self, turn: usize, left: Left, onto: Onto, out: &mut [f32], stride: usize) {
+        let count = self.len.div_ceil(Self::WIDTH);
+        for strip in 0..count {
+            let strip = if turn.is_multiple_of(2) { strip } else { count - 1 - strip };
+            let (first, starts) =
+                (strip * Self::WIDTH, &self.starts[usize::from(strip + 1 == count)]);
+            let values = &self.values[first * starts.len()..];
+            let right = Right { values, starts, len: Self::WIDTH.min(self.len - first) };
+            multiply(left, right, onto, &mut out[first..], stride);
+        }
     }
 }
 
 /// A layer's weights, with the gates along the rows.
 pub(super) struct Cell {
-    input: Padded,
-    recurrent: Padded,
+    input: Strips,
+    recurrent: Strips,
     bias: Array,
 }
 
 impl Cell {
     pub(super) fn new(weight_ih: &Array, weight_hh: &Array, bias: &Array) -> Self {
-        let [input, recurrent] = [weight_ih, weight_hh].map(Padded::transpose);
+        let [input, recurrent] = [weight_ih, weight_hh].map(Strips::transpose);
         Self { input, recurrent, bias: bias.clone() }
     }
 }
@@ -132,7 +148,7 @@ impl Sequences {
                     row[..4 * units].copy_from_slice(cell.bias.values());
                 }
                 let left = Left::rows(&x[first * inputs..], count, inputs);
-                multiply(left, cell.input.right(), Onto::Output, gates, width);
+                cell.input.multiply(0, left, Onto::Output, gates, width);
             }
             for count in done..done + count {
                 let step = self.step(count);
@@ -140,7 +156,7 @@ impl Sequences {
                 if count > 0 {
                     let last = &outputs[self.step(count - 1) * units..];
                     let left = Left::rows(last, samples, steps * units);
-                    multiply(left, cell.recurrent.right(), Onto::Output, gates, stride);
+                    cell.recurrent.multiply(count, left, Onto::Output, gates, stride);
                 }
                 for sample in 0..samples {
                     let (gates, at) =
@@ -168,7 +184,7 @@ impl Sequences {
         let Self { samples, steps, inputs, units, .. } = *self;
         let (rows, width, group) = (samples * steps, self.width(), self.group() * steps);
         let values = weight_hh.values();
-        let recurrent = Padded::new([4 * units, units], |row, column| values[row * units + column]);
+        let recurrent = Strips::new([4 * units, units], |row, column| values[row * units + column]);
         let tasks = states.chunks(group * units).zip(gradient.values().chunks(group * units));
         for_each(
             tasks.zip(gates.chunks_mut(group * width)),
@@ -201,7 +217,7 @@ impl Sequences {
     }
 
     /// Replaces one task's gates by the gradients of their sums, from the last step read.
-    fn unread(&self, recurrent: &Padded, states: &[f32], given: &[f32], gates: &mut [f32]) {
+    fn unread(&self, recurrent: &Strips, states: &[f32], given: &[f32], gates: &mut [f32]) {
         let Self { steps, units, .. } = *self;
         let (samples, width) = (states.len() / (steps * units), self.width());
         let pitch = units.next_multiple_of(WIDEST);
@@ -219,7 +235,7 @@ impl Sequences {
                     dispatch!(|simd| retreat(simd, gates, states, of_output, of_state));
                 }
                 let left = Left::rows(&gates[self.step(count) * width..], samples, steps * width);
-                multiply(left, recurrent.right(), Onto::Zero, of_outputs, pitch);
+                recurrent.multiply(count, left, Onto::Zero, of_outputs, pitch);
             }
         });
     }
@@ -279,12 +295,7 @@ fn retreat<S: Lanes>(
 }
 
 #[inline(always)]
-fn load_gates<S: Lanes>(
-    simd: S,
-    gates: &[f32],
-    units: usize,
-    at: usize,
-) -> [crate::simd::Vector<S>; 4] {
+fn load_gates<S: Lanes>(simd: S, gates: &[f32], units: usize, at: usize) -> [Vector<S>; 4] {
     let mut vectors = [simd.splat(0.0); 4];
     for (gate, vector) in vectors.iter_mut().enumerate() {
         *vector = simd.load(&gates[gate * units..][at..units]);

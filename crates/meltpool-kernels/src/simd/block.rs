@@ -55,7 +55,7 @@ impl<S: Lanes> Block<S> {
         let places = Self::checked(places, values.len());
         // SAFETY: every place was checked.
         unrolled!(|i| unsafe {
-            simd.write(values.as_mut_ptr().add(places[i] as usize), self.0[i])
+            simd.write(values.as_mut_ptr().add(places[i] as usize), self.0[i]);
         });
     }
 

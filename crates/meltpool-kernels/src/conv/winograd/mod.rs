@@ -199,11 +199,11 @@ impl Winograd {
                             match tiling.side {
                                 4 => {
                                     dispatch!(|simd| self
-                                        .gather::<_, 4>(simd, products, from, rows, sums))
+                                        .gather::<_, 4>(simd, products, from, rows, sums));
                                 }
                                 _ => {
                                     dispatch!(|simd| self
-                                        .gather::<_, 2>(simd, products, from, rows, sums))
+                                        .gather::<_, 2>(simd, products, from, rows, sums));
                                 }
                             }
                             if (depth + 1).is_multiple_of(pool[0]) {

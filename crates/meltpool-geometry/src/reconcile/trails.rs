@@ -1,0 +1,77 @@
+//! Hot streaks outside the pool.
+
+use meltpool_core::ndarray::{Array2, ArrayView2, Axis, Slice};
+use meltpool_core::{Celsius, Frame};
+
+use super::fan::Gauge;
+use super::{kelvin, leeway, pixels};
+use crate::{Regions, Threshold, resize};
+
+/// Streaks are narrower than the pool's radius, which is this many cells of the coarse grid.
+const CELLS: usize = 5;
+
+/// Lowers each narrow ridge that passes `threshold` well outside the outline, to the ground
+/// around it. A broad hot tail is no ridge, and stays.
+pub(super) fn lower(
+    frame: &mut Frame<Celsius>,
+    mended: &mut Array2<bool>,
+    hot: &Regions,
+    gauge: &Gauge,
+    radius: f32,
+    threshold: f32,
+) {
+    let well_outside = 1.0 + leeway(radius);
+    let mut runs = hot.iter().flat_map(|region| region.runs());
+    if runs
+        .all(|(y, run)| gauge.out((y, run.start)).max(gauge.out((y, run.end - 1))) < well_outside)
+    {
+        return;
+    }
+    let ground = opened(frame.pixels(), radius);
+    // The opening also shaves the pool's own slopes, by up to `tall`, and less with distance.
+    let [faint, tall] = [0.02, 0.18].map(|share| share * kelvin(threshold));
+    let mut heights = Frame::<Celsius>::new(&frame.pixels() - &ground);
+    let raised = Regions::find(&heights, Threshold::above(faint));
+    let runs: Vec<_> = raised.iter().flat_map(|region| region.runs()).collect();
+    let (mut readings, mut flattened) = (frame.pixels_mut(), heights.pixels_mut());
+    for (y, run) in runs {
+        let (readings, mut heights) = (readings.row(y), flattened.row_mut(y));
+        for x in run {
+            let out = gauge.out((y, x));
+            let stands_out = heights[x] > faint + 0.6 * tall / (out * out).powi(2);
+            let counts = (out > 1.0) & (stands_out | (readings[x] > threshold));
+            heights[x] *= f32::from(counts);
+        }
+    }
+    for ridge in Regions::find(&heights, Threshold::above(faint)).iter() {
+        let is_spatter = |at: (usize, usize)| {
+            readings[at] > threshold && heights.pixels()[at] > tall && gauge.out(at) >= well_outside
+        };
+        if pixels(ridge).any(is_spatter) {
+            pixels(ridge)
+                .for_each(|at| (readings[at], mended[at]) = (ground[at].min(threshold), true));
+        }
+    }
+}
+
+/// The image without the ridges that are narrower than `side` pixels.
+fn opened(pixels: ArrayView2<f32>, side: f32) -> Array2<f32> {
+    let cells = |count: usize| ((count * CELLS) as f32 / side.max(CELLS as f32)).ceil() as usize;
+    let mut coarse = resize(pixels, (cells(pixels.nrows()), cells(pixels.ncols())));
+    for lowest in [true, false] {
+        let extreme = |a: f32, b: f32| if lowest { a.min(b) } else { a.max(b) };
+        for axis in [Axis(0), Axis(1)] {
+            let before = coarse.clone();
+            for shift in (1..=CELLS as isize / 2).take(before.len_of(axis) - 1) {
+                let (early, late) = (Slice::from(..-shift), Slice::from(shift..));
+                for (to, from) in [(early, late), (late, early)] {
+                    let neighbours = before.slice_axis(axis, from);
+                    coarse
+                        .slice_axis_mut(axis, to)
+                        .zip_mut_with(&neighbours, |a, &b| *a = extreme(*a, b));
+                }
+            }
+        }
+    }
+    resize(coarse.view(), pixels.dim())
+}

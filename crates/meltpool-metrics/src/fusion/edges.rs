@@ -77,7 +77,7 @@ fn sobel(padded: &Plane, angle: impl Fn(f64, f64) -> f64) -> Vec<Edge> {
 /// Adds a border of zeros.
 fn framed(plane: &Plane) -> Plane {
     let mut padded = Array2::zeros((plane.nrows() + 2, plane.ncols() + 2));
-    padded.slice_mut(s![1..-1, 1..-1]).assign(plane);
+    padded.slice_mut(s![1..=plane.nrows(), 1..=plane.ncols()]).assign(plane);
     padded
 }
 

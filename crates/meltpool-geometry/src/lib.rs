@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod augment;
+mod bilinear;
 mod body;
 mod clean;
 mod contour;
@@ -14,6 +15,7 @@ mod reconcile;
 mod region;
 mod resize;
 mod roi;
+mod simd;
 mod steady;
 mod threshold;
 mod transform;

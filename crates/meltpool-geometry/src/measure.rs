@@ -5,6 +5,7 @@ use meltpool_core::{Frame, Unit};
 
 use crate::body::without_spatter;
 use crate::moments::Moments;
+use crate::simd::vectorised;
 use crate::{Contour, Region, Regions, Threshold, sample};
 
 /// Smaller regions, in pixels, are taken for noise and not for spatter.
@@ -88,7 +89,7 @@ pub fn measure<U: Unit>(frame: &Frame<U>, threshold: Threshold) -> Option<Pool> 
     let [(axis, along), (_, across)] = axes;
     let ends =
         [along.0, along.1].map(|end| shape.centre + axis * (end - axis.dot(&shape.centre.coords)));
-    let (peak, mean, incomplete) = pulp::Arch::new().dispatch(
+    let (peak, mean, incomplete) = vectorised(
         #[inline(always)]
         || values(frame, region),
     );

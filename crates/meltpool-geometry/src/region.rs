@@ -7,6 +7,7 @@ use meltpool_core::ndarray::Array2;
 use meltpool_core::{Frame, Unit};
 
 use crate::moments::Moments;
+use crate::simd::vectorised;
 use crate::{Contour, Roi, Threshold};
 
 /// Neighbouring pixels of one row, up to but not including `end`.
@@ -63,11 +64,12 @@ fn passing_bits(pixels: &[f32], threshold: Threshold) -> Vec<u32> {
     let mut last = [f32::NAN; 32];
     last[..rest.len()].copy_from_slice(rest);
     let mut words = vec![0; blocks.len() + 1];
-    pulp::Arch::new().dispatch(
+    vectorised(
         #[inline(always)]
         || {
             for (word, block) in words.iter_mut().zip(blocks) {
-                *word = pack(block, low, high);
+                // Hidden from the optimiser, which would vectorise across blocks, with slow gathers.
+                *word = pack(std::hint::black_box(block), low, high);
             }
         },
     );

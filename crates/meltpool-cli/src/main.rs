@@ -7,6 +7,7 @@ use clap::Parser;
 mod commands;
 mod console;
 mod reading;
+mod serving;
 mod training;
 
 // Frames and tensors are large and short-lived; the system allocator returns each to the kernel.

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::ValueEnum;
 
 use super::{classify, events, monitor, surface, temperature};
@@ -16,6 +16,8 @@ pub(crate) struct Args {
     /// Another seed gives another run
     #[arg(long, default_value_t = 1)]
     pub(super) seed: u64,
+    #[command(flatten)]
+    pub(super) serving: crate::serving::Serving,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -34,6 +36,8 @@ enum Scene {
 
 pub(super) fn run(args: Args) -> Result<()> {
     match args.scene {
+        Scene::Ded if args.serving.serve => monitor::serve_demo(&args),
+        _ if args.serving.serve => bail!("only `demo ded` has a live page; run `demo ded --serve`"),
         Scene::Cladding => monitor::demo(&args),
         Scene::Co2 => classify::demo(&args),
         Scene::Ded => temperature::demo(&args),

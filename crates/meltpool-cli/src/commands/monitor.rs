@@ -4,10 +4,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use indicatif::ProgressBar;
-use meltpool::recipes::monitor::{self, Job, Observer, Stages};
+use meltpool::recipes::monitor::{self, Job, Observer, Stages, Summary};
+use meltpool::recipes::twin;
 use meltpool::{FrameRate, Reading, Rig, Row};
 
-use crate::{console, reading};
+use crate::{console, reading, serving};
 
 const TIMES: &str = "Times";
 const STAGES: &str = "Learned stages (a model file, or `simulated` for the bundled weights)";
@@ -81,6 +82,10 @@ pub(crate) struct Args {
     classifier: Option<PathBuf>,
     #[command(flatten)]
     reading: reading::Reading,
+    #[command(flatten)]
+    serving: serving::Serving,
+    #[command(flatten)]
+    bead: serving::Bead,
 }
 
 fn rate(text: &str) -> Result<FrameRate> {
@@ -162,17 +167,44 @@ fn note_report(out: &Path) {
     console::note(format_args!("Open {}", out.join("report.html").display()));
 }
 
-pub(super) fn run(args: Args) -> Result<()> {
-    let (json, job) = (args.json, args.job()?);
-    stop_on_interrupt(job.stop.clone())?;
-    let summary = monitor::run(&job, &mut Console::new(json))?;
+fn conclude(summary: &Summary, json: bool, out: &Path) -> Result<()> {
     console::warn(&summary.warnings);
     if json {
         console::note(summary);
     } else {
         console::print(summary)?;
     }
-    note_report(&job.out);
+    note_report(out);
+    Ok(())
+}
+
+pub(super) fn run(args: Args) -> Result<()> {
+    let (serving, settings) = (args.serving.clone(), args.bead.settings(&args.serving)?);
+    let (json, job) = (args.json, args.job()?);
+    stop_on_interrupt(job.stop.clone())?;
+    if !serving.serve {
+        let summary = monitor::run(&job, &mut Console::new(json))?;
+        return conclude(&summary, json, &job.out);
+    }
+    let shown = twin::run(&job, settings, serving::announce, &mut Console::new(json))?;
+    conclude(&shown.summary, json, &job.out)?;
+    serving.linger(shown, &job.stop);
+    Ok(())
+}
+
+pub(super) fn serve_demo(args: &super::demo::Args) -> Result<()> {
+    let (stop, settings) = (Arc::<AtomicBool>::default(), args.serving.settings());
+    stop_on_interrupt(stop.clone())?;
+    let shown = twin::demo(
+        args.seed,
+        &args.out,
+        settings,
+        stop.clone(),
+        serving::announce,
+        &mut Console::new(false),
+    )?;
+    conclude(&shown.summary, false, &args.out)?;
+    args.serving.linger(shown, &stop);
     Ok(())
 }
 

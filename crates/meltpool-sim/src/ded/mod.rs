@@ -8,7 +8,7 @@
 mod pool;
 
 use meltpool_core::nalgebra::Point3;
-use meltpool_core::{Celsius, Frame, FrameRate, Intensity};
+use meltpool_core::{Celsius, Frame, FrameRate, Intensity, Time};
 use rand::RngExt;
 
 use crate::noise::generator;
@@ -94,30 +94,50 @@ impl Wall {
     where
         L: IntoIterator<Item = Energy>,
     {
-        let rate = FrameRate::new(FRAMES_PER_SECOND).expect("the rate is a camera's");
-        let steps = layers.into_iter().enumerate().flat_map(move |(layer, energy)| {
-            let frames = (WALL_LENGTH_MM / energy.speed_mm_per_s() * FRAMES_PER_SECOND) as usize;
+        moves(layers).map(move |Move { index, time, position, layer, energy, step, frames }| {
             let power = generator(self.seed, !(layer as u64)).random_range(-1.0..1.0);
-            (0..frames + RETURN_FRAMES).map(move |step| (layer, energy, power, step, frames))
-        });
-        steps.enumerate().map(move |(index, (layer, energy, power, step, frames))| {
             let since_off = (step + 1).saturating_sub(frames) as f32;
             // The pool takes a few frames to form, and freezes faster than that.
             let heat = (1.0 - (-1.2 * (step + 1) as f32).exp()) * (-1.3 * since_off).exp();
-            let along = match step.checked_sub(frames) {
-                None => step as f64 / (frames - 1) as f64,
-                Some(back) => 1.0 - (back + 1) as f64 / RETURN_FRAMES as f64,
-            };
             let (visible, thermal) = Pool::new(self.seed, index, energy, power, heat).draw();
-            Sample {
-                visible: visible.at(rate.time_of(index)),
-                thermal: thermal.at(rate.time_of(index)),
-                position: Point3::new(along * WALL_LENGTH_MM, 0.0, layer as f64 * LAYER_HEIGHT_MM),
-                energy,
-                depositing: step < frames,
-            }
+            let (visible, thermal) = (visible.at(time), thermal.at(time));
+            Sample { visible, thermal, position, energy, depositing: step < frames }
         })
     }
+
+    /// The time and the head's position in each frame of [`deposit`](Self::deposit), undrawn.
+    pub fn route(
+        layers: impl IntoIterator<Item = Energy>,
+    ) -> impl Iterator<Item = (Time, Point3<f64>)> {
+        moves(layers).map(|Move { time, position, .. }| (time, position))
+    }
+}
+
+/// The head in one frame: at `step` of its layer, whose first `frames` deposit.
+struct Move {
+    index: usize,
+    time: Time,
+    position: Point3<f64>,
+    layer: usize,
+    energy: Energy,
+    step: usize,
+    frames: usize,
+}
+
+fn moves(layers: impl IntoIterator<Item = Energy>) -> impl Iterator<Item = Move> {
+    let rate = FrameRate::new(FRAMES_PER_SECOND).expect("the rate is a camera's");
+    let steps = layers.into_iter().enumerate().flat_map(|(layer, energy)| {
+        let frames = (WALL_LENGTH_MM / energy.speed_mm_per_s() * FRAMES_PER_SECOND) as usize;
+        (0..frames + RETURN_FRAMES).map(move |step| (layer, energy, step, frames))
+    });
+    steps.enumerate().map(move |(index, (layer, energy, step, frames))| {
+        let along = match step.checked_sub(frames) {
+            None => step as f64 / (frames - 1) as f64,
+            Some(back) => 1.0 - (back + 1) as f64 / RETURN_FRAMES as f64,
+        };
+        let position = Point3::new(along * WALL_LENGTH_MM, 0.0, layer as f64 * LAYER_HEIGHT_MM);
+        Move { index, time: rate.time_of(index), position, layer, energy, step, frames }
+    })
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-// The bead: overlapping domes, one for each piece that the server keeps.
+// The bead: an ellipsoid for each piece that the server keeps, half sunk in what lies beneath.
 import * as THREE from "./three.min.js";
 
 /**
@@ -24,7 +24,7 @@ export class Bead {
   /** @param {number} capacity @param {number[][]} colours */
   constructor(capacity, colours) {
     this.#palette = colours.map((rgb) => new THREE.Color(`rgb(${rgb})`));
-    const dome = new THREE.SphereGeometry(1, 12, 4, 0, 2 * Math.PI, 0, Math.PI / 2).rotateX(Math.PI / 2);
+    const dome = new THREE.SphereGeometry(1, 12, 6).rotateX(Math.PI / 2);
     const metal = new THREE.MeshPhongMaterial({ specular: "#555", shininess: 40 });
     this.mesh = new THREE.InstancedMesh(dome, metal, capacity);
     this.mesh.setColorAt(0, STEEL);

@@ -38,6 +38,8 @@ pub struct Scene {
 }
 
 /// One frame, and what was measured in it.
+///
+/// A picture or a reading that it lacks stays on the page as it was, so cameras may differ in rate.
 #[derive(Clone, Debug, Default)]
 pub struct Sample {
     /// When it was taken. Without times, plots count frames.

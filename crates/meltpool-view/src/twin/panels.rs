@@ -3,13 +3,12 @@
 use std::sync::{Mutex, PoisonError};
 
 use maud::{Markup, html};
-use meltpool_core::nalgebra::Point2;
-use meltpool_core::{Frame, Origin, Span, Unit};
+use meltpool_core::{Celsius, Intensity, Origin, Span, Unit};
 use serde_json::{Value, json};
 
 use super::bead::Piece;
 use super::history::{Alarm, Channel};
-use super::state::Shared;
+use super::state::{Outlined, Shared};
 use super::{Reading, Sample};
 use crate::number::fixed;
 use crate::plot::axis::Axis;
@@ -41,6 +40,20 @@ impl Scale {
         }
         *span
     }
+
+    fn picture<U: Unit>(
+        &self,
+        title: &str,
+        palette: Palette,
+        (frame, outline): &Outlined<U>,
+    ) -> Markup {
+        let picture = Picture::new("", frame.pixels()).contour("pool", outline);
+        let span = match frame.range {
+            Some(Span::BYTE) => frame.range,
+            _ => self.cover(frame.as_slice().iter().copied()),
+        };
+        Figure::from(Gallery::new(title, U::SYMBOL, palette).picture(picture).span(span)).0
+    }
 }
 
 /// Draws the state for viewers.
@@ -57,6 +70,9 @@ impl Panels {
         let state = shared.after(seen.version);
         let (version, frames, finished) = (state.version, state.frames, state.finished);
         let (sample, alarms) = (state.latest.clone(), state.history.alarm_count);
+        let (camera, map) = (state.camera.clone(), state.map.clone());
+        let readings: Vec<_> =
+            state.history.channels.iter().map(|channel| channel.latest).collect();
         let (halvings, head) = (state.bead.halvings, state.bead.head.filter(|_| !finished));
         let known = if seen.halvings == Some(halvings as usize) { seen.pieces } else { 0 };
         let from = known.min(state.bead.pieces.len()).saturating_sub(1);
@@ -70,9 +86,9 @@ impl Panels {
             "version": version,
             "finished": finished,
             "panels": {
-                "status": status(&sample, frames, alarms, finished).0,
-                "pictures": self.pictures(&sample).0,
-                "readings": html! { @for r in &sample.readings { (reading(r, !sample.alarms.is_empty())) } }.0,
+                "status": status(&sample, &readings, frames, alarms, finished).0,
+                "pictures": self.pictures(camera.as_deref(), map.as_deref()).0,
+                "readings": html! { @for r in &readings { (reading(r, !sample.alarms.is_empty())) } }.0,
                 "scale": range.map_or(String::new(), |r| Palette::Heat.bar(r, "peak, °C").0),
             },
             "bead": {
@@ -85,28 +101,19 @@ impl Panels {
         })
     }
 
-    fn pictures(&self, sample: &Sample) -> Markup {
-        fn figure<U: Unit>(
-            (title, palette, scale): (&str, Palette, &Scale),
-            frame: &Frame<U>,
-            contour: &[Point2<f64>],
-        ) -> Markup {
-            let picture = Picture::new("", frame.pixels()).contour("pool", contour);
-            let span = match frame.range {
-                Some(Span::BYTE) => frame.range,
-                _ => scale.cover(frame.as_slice().iter().copied()),
-            };
-            Figure::from(Gallery::new(title, U::SYMBOL, palette).picture(picture).span(span)).0
-        }
+    fn pictures(
+        &self,
+        camera: Option<&Outlined<Intensity>>,
+        map: Option<&Outlined<Celsius>>,
+    ) -> Markup {
         html! {
-            @if let Some(camera) = &sample.camera {
-                @let contour = if sample.map.is_none() { &sample.contour[..] } else { &[] };
-                #camera { (figure(("Camera", Palette::Grey, &self.camera), camera, contour)) }
+            @if let Some(camera) = camera {
+                #camera { (self.camera.picture("Camera", Palette::Grey, camera)) }
             }
-            @if let Some(map) = &sample.map {
-                @let title = format!("Temperature, {}", map.origin.name());
-                #map.inferred[map.origin != Origin::Measured] {
-                    (figure((&title, Palette::Heat, &self.map), map, &sample.contour))
+            @if let Some(map @ (frame, _)) = map {
+                @let title = format!("Temperature, {}", frame.origin.name());
+                #map.inferred[frame.origin != Origin::Measured] {
+                    (self.map.picture(&title, Palette::Heat, map))
                 }
             }
         }
@@ -169,8 +176,14 @@ fn reading(reading: &Reading, in_alarm: bool) -> Markup {
     tile(reading.name, html! { span.alarm[out && in_alarm] { (value) } }, reading.unit)
 }
 
-fn status(sample: &Sample, frames: usize, alarms: usize, finished: bool) -> Markup {
-    let watching = sample.readings.iter().any(|reading| reading.limits.is_some());
+fn status(
+    sample: &Sample,
+    readings: &[Reading],
+    frames: usize,
+    alarms: usize,
+    finished: bool,
+) -> Markup {
+    let watching = readings.iter().any(|reading| reading.limits.is_some());
     let count = format!("{alarms} alarm{}", if alarms == 1 { "" } else { "s" });
     let (tone, text) = match (finished, alarms) {
         (true, 0) => (Tone::Neutral, "Finished".into()),

@@ -1,5 +1,9 @@
+use std::mem::take;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
+
+use meltpool_core::nalgebra::Point2;
+use meltpool_core::{Celsius, Frame, Intensity};
 
 use super::Sample;
 use super::bead::Bead;
@@ -11,17 +15,29 @@ pub(super) struct State {
     /// Counts changes, so that a viewer can wait for the next.
     pub(super) version: usize,
     pub(super) frames: usize,
+    /// The last sample, without its pictures.
     pub(super) latest: Arc<Sample>,
+    pub(super) camera: Option<Arc<Outlined<Intensity>>>,
+    pub(super) map: Option<Arc<Outlined<Celsius>>>,
     pub(super) history: History,
     pub(super) bead: Bead,
     pub(super) finished: bool,
 }
 
+/// A frame, and the pool's outline in it.
+pub(super) type Outlined<U> = (Frame<U>, Vec<Point2<f64>>);
+
 impl State {
-    pub(super) fn push(&mut self, sample: Sample) {
+    pub(super) fn push(&mut self, mut sample: Sample) {
         let at = sample.time.map_or(self.frames as f64, |time| time.secs());
         self.history.push(at, &sample);
         self.bead.push(sample.deposit, !sample.alarms.is_empty());
+        if let Some(map) = sample.map.take() {
+            self.map = Some(Arc::new((map, take(&mut sample.contour))));
+        }
+        if let Some(camera) = sample.camera.take() {
+            self.camera = Some(Arc::new((camera, take(&mut sample.contour))));
+        }
         self.latest = Arc::new(sample);
         self.frames += 1;
     }

@@ -195,6 +195,16 @@ impl Quantity {
         }
     }
 
+    /// What turns it into millimetres, given the size of a pixel, and its unit after that.
+    pub fn unit(self, scale: Option<f64>) -> (f64, &'static str) {
+        match (self, scale) {
+            (Self::PeakC, _) => (1.0, "°C"),
+            (_, None) => (1.0, "px"),
+            (Self::LengthPx | Self::WidthPx | Self::FusedWidthPx, Some(scale)) => (scale, "mm"),
+            (_, Some(scale)) => (scale * scale, "mm²"),
+        }
+    }
+
     /// Its value in `row`.
     pub fn of(self, row: &Row) -> Option<f64> {
         let count = |pixels: Option<usize>| pixels.map(|pixels| pixels as f64);

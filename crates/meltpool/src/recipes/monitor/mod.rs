@@ -10,6 +10,7 @@ mod stages;
 mod stills;
 mod summary;
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -26,7 +27,7 @@ pub use record::{Output, record};
 pub use stages::Stages;
 pub use summary::{Episode, Statistics, Summary, Verdict};
 
-use crate::{Error, Monitor, Reading, Rig, Row, calibrate, clock_offset};
+use crate::{Error, Limit, Monitor, Quantity, Reading, Rig, Row, calibrate, clock_offset};
 
 /// What to monitor, and where to put the results.
 #[derive(Clone, Debug, Default)]
@@ -59,6 +60,9 @@ pub struct Job {
 pub trait Observer {
     /// The run starts, with about this many frames.
     fn begin(&mut self, _frames: Option<usize>, _rig: &Rig) {}
+
+    /// The limits that the next reading is judged by.
+    fn limits(&mut self, _limits: &BTreeMap<Quantity, Limit>) {}
 
     /// A frame was measured. Its alarms are those that can be known at once.
     fn reading(&mut self, _reading: &Reading) {}

@@ -78,7 +78,7 @@ impl Output {
 /// Unless the run is live, each row is judged by limits that have seen 2,000 frames beyond it, and
 /// the pool's fading at the end raises no alarm.
 pub fn record(
-    readings: Readings,
+    mut readings: Readings,
     output: &Output,
     observer: &mut dyn Observer,
 ) -> Result<Summary, Error> {
@@ -98,7 +98,7 @@ pub fn record(
     };
 
     let mut broken = None;
-    for reading in readings {
+    while let Some(reading) = readings.next() {
         let reading = match reading {
             Ok(reading) => reading,
             // A live stream cannot be read again, so what came of it is kept.
@@ -109,6 +109,7 @@ pub fn record(
             Err(error) => return Err(error),
         };
         observer.reading(&reading);
+        observer.limits(readings.limits());
         stills.add(&reading);
         hindsight.push(reading.row);
         hindsight.pop().map(|row| write(row, observer)).transpose()?;

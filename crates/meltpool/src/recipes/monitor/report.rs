@@ -122,7 +122,7 @@ impl Charts {
             let quantity =
                 if let Column::Watched(quantity) = *column { Some(quantity) } else { None };
             let (factor, unit) =
-                quantity.map_or((1.0, *unit), |quantity| in_millimetres(summary, quantity, unit));
+                quantity.map_or((1.0, *unit), |quantity| in_millimetres(summary, quantity));
             let estimated = summary.counts.contains_key("estimated")
                 && quantity != Some(Quantity::VisibleAreaPx);
             let points = line.into_iter().map(|[place, value]| [place, value * factor]);
@@ -147,21 +147,11 @@ impl Charts {
 }
 
 /// What turns a quantity's pixels into millimetres, and its unit after that.
-fn in_millimetres(
-    summary: &Summary,
-    quantity: Quantity,
-    unit: &'static str,
-) -> (f64, &'static str) {
-    let (thermal, visible) = (summary.rig.thermal.scale, summary.rig.visible.scale);
-    let own = if summary.unit.is_some() { thermal } else { visible };
-    let (scale, is_area) = match quantity {
-        Quantity::AreaPx => (own, true),
-        Quantity::LengthPx | Quantity::WidthPx => (own, false),
-        Quantity::VisibleAreaPx | Quantity::FusedAreaPx => (visible, true),
-        Quantity::FusedWidthPx => (visible, false),
-        Quantity::PeakC => (None, false),
-    };
-    scale.map_or((1.0, unit), |scale| if is_area { (scale * scale, "mm²") } else { (scale, "mm") })
+fn in_millimetres(summary: &Summary, quantity: Quantity) -> (f64, &'static str) {
+    let is_plain = matches!(quantity, Quantity::AreaPx | Quantity::LengthPx | Quantity::WidthPx);
+    let rig = &summary.rig;
+    let camera = if is_plain && summary.unit.is_some() { &rig.thermal } else { &rig.visible };
+    quantity.unit(camera.scale)
 }
 
 fn highlights(summary: &Summary, report: &mut Report) {
@@ -171,11 +161,11 @@ fn highlights(summary: &Summary, report: &mut Report) {
         other => other != Quantity::VisibleAreaPx,
     };
     let estimated = if summary.counts.contains_key("estimated") { ", estimated" } else { "" };
-    for (title, unit, column) in CHARTS {
+    for (title, _, column) in CHARTS {
         if let Column::Watched(quantity) = column
             && let Some(all) = summary.statistics.get(&quantity).filter(|_| shown(quantity))
         {
-            let (factor, unit) = in_millimetres(summary, quantity, unit);
+            let (factor, unit) = in_millimetres(summary, quantity);
             report.highlight(
                 format!("Mean {}{estimated}", title.to_lowercase()),
                 number(all.mean * factor),

@@ -1,0 +1,141 @@
+//! Places each frame's pool on the part, and sizes the bead that it leaves.
+
+use std::f64::consts::FRAC_PI_4;
+
+use meltpool_core::nalgebra::Point3;
+use meltpool_core::{Frame, Origin, Warnings};
+use meltpool_view::number;
+use meltpool_view::twin::Deposit;
+
+use super::ToolPath;
+use crate::{Error, Reading};
+
+/// Without a scale, a frame is drawn as if it were this many millimetres across.
+const NOMINAL_FRAME: f64 = 6.0;
+/// Without a tool path, frames are drawn this many millimetres apart.
+const NOMINAL_STEP: f64 = 0.2;
+/// Without a feed, the bead's height is drawn as this share of its width.
+const NOMINAL_HEIGHT: f64 = 0.25;
+
+/// The metal that reaches the pool.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Feed {
+    mm3_per_s: f64,
+}
+
+impl Feed {
+    /// `catchment` is the share of the feed that stays in the bead: 1 for wire, less for powder.
+    pub fn new(g_per_min: f64, catchment: f64, density_g_per_cm3: f64) -> Result<Self, Error> {
+        for (name, value, most, unit) in [
+            ("feed", g_per_min, 1e4, "grams per minute"),
+            ("catchment", catchment, 1.0, "a share"),
+            ("density", density_g_per_cm3, 25.0, "grams per cubic centimetre"),
+        ] {
+            if !(value > 0.0 && value <= most) {
+                let mend = format!("give {unit}, above 0 and at most {most}");
+                return Err(Error::Invalid(format!("the {name} is {value}; {mend}")));
+            }
+        }
+        Ok(Self { mm3_per_s: catchment * g_per_min / 60.0 / density_g_per_cm3 * 1000.0 })
+    }
+
+    /// The height of the half ellipse of `width` that holds the feed, at `speed` in mm/s.
+    ///
+    /// It is at most the width, since a head at rest would otherwise raise an endless column.
+    pub fn height(self, width: f64, speed: f64) -> f64 {
+        (self.mm3_per_s / speed / (FRAC_PI_4 * width)).min(width)
+    }
+}
+
+/// What is known of the process.
+pub(super) struct Process {
+    tool_path: Option<ToolPath>,
+    feed: Option<Feed>,
+    /// Millimetres per pixel.
+    scale: Option<f64>,
+    /// In millimetres and °C. They stand through frames that do not tell them.
+    width: f64,
+    peak: f64,
+}
+
+impl Process {
+    pub(super) fn new(tool_path: Option<ToolPath>, feed: Option<Feed>, scale: Option<f64>) -> Self {
+        Self { tool_path, feed, scale, width: f64::NAN, peak: f64::NAN }
+    }
+
+    /// Says which of the bead's sizes are real.
+    pub(super) fn note(&self) -> &'static str {
+        match (&self.tool_path, self.scale, self.feed) {
+            (None, ..) => "No tool path: the frames are laid in a row, not to scale.",
+            (_, None, _) => "On the tool path. With no scale, width and height are not to scale.",
+            (.., None) => {
+                "On the tool path, as wide as the pool. With no feed, height is not to scale."
+            }
+            _ => "On the tool path, as wide as the pool, as high as the feed allows.",
+        }
+    }
+
+    /// `width_px` is NaN without a pool, and `None` if the frame does not tell.
+    pub(super) fn deposit(
+        &mut self,
+        reading: &Reading,
+        width_px: Option<f64>,
+        warnings: &Warnings,
+    ) -> Option<Deposit> {
+        let row = &reading.row;
+        let columns = reading.visible.as_ref().map(Frame::width);
+        let columns = columns.or(reading.temperature.as_ref().map(Frame::width))?;
+        let scale = self.scale.unwrap_or(NOMINAL_FRAME / columns as f64);
+        self.width = width_px.map_or(self.width, |pixels| pixels * scale);
+        if row.origin.is_some_and(|origin| origin != Origin::Interpolated) {
+            self.peak = row.peak_c.map_or(f64::NAN, f64::from);
+        }
+        let width = Some(self.width).filter(|&width| width > 0.0)?;
+        let (position, speed) = match &self.tool_path {
+            None => (Point3::new(row.frame as f64 * NOMINAL_STEP, 0.0, 0.0), None),
+            Some(path) => {
+                let head = row.time_s.and_then(|time| path.at(time));
+                if head.is_none() {
+                    warnings.push(off_path(path, row.time_s.is_some()));
+                }
+                head.map(|(position, speed)| (position, Some(speed)))?
+            }
+        };
+        let height = match self.feed.zip(speed) {
+            Some((feed, speed)) if self.scale.is_some() => feed.height(width, speed),
+            _ => NOMINAL_HEIGHT * width,
+        };
+        Some(Deposit { position, width, height, temperature: self.peak })
+    }
+}
+
+fn off_path(path: &ToolPath, timed: bool) -> String {
+    let [first, last] = path.times().map(number);
+    if timed {
+        format!("no bead is drawn outside the tool path's times, {first} to {last} s")
+    } else {
+        "no bead is drawn, since the frames have no times; give the frame rate".into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_bead_holds_the_mass_that_is_caught() {
+        // 9.6 g/min, half caught, is 0.08 g/s: 10 mm³/s of metal at 8 g/cm³, or 1 mm² at 10 mm/s.
+        let feed = Feed::new(9.6, 0.5, 8.0).unwrap();
+        assert!((FRAC_PI_4 * 2.0 * feed.height(2.0, 10.0) - 1.0).abs() < 1e-12);
+        assert_eq!(feed.height(2.0, 0.0), 2.0);
+    }
+
+    #[test]
+    fn values_in_other_units_are_refused() {
+        for (feed, catchment, density) in
+            [(0.0, 1.0, 8.0), (5.0, 60.0, 8.0), (5.0, 1.0, 7900.0), (f64::NAN, 1.0, 8.0)]
+        {
+            assert!(Feed::new(feed, catchment, density).is_err());
+        }
+    }
+}

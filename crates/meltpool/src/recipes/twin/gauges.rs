@@ -1,0 +1,70 @@
+//! Chooses the three measurements that the page follows, and puts them in the best unit known.
+
+use std::collections::BTreeMap;
+
+use meltpool_core::Origin;
+use meltpool_view::twin;
+
+use crate::{Limit, Quantity, Reading, Rig};
+
+pub(super) struct Gauges {
+    /// The first is the pool's width.
+    shown: [(&'static str, Quantity); 3],
+    limits: [Option<Limit>; 3],
+    /// Millimetres per pixel of the frame in which the pool is sized.
+    scale: Option<f64>,
+}
+
+impl Gauges {
+    /// For a run with these cameras, and with or without a model that estimates temperature.
+    pub(super) fn new(rig: &Rig, thermal: bool, visible: bool, estimates: bool) -> Self {
+        use Quantity::{
+            AreaPx, FusedAreaPx, FusedWidthPx, LengthPx, PeakC, VisibleAreaPx, WidthPx,
+        };
+        let shown = match (thermal, visible) {
+            (true, true) => {
+                [("Fused width", FusedWidthPx), ("Fused area", FusedAreaPx), ("Peak", PeakC)]
+            }
+            (true, false) => [("Pool width", WidthPx), ("Pool area", AreaPx), ("Peak", PeakC)],
+            _ if estimates => [
+                ("Width, estimated", WidthPx),
+                ("Visible area", VisibleAreaPx),
+                ("Peak, estimated", PeakC),
+            ],
+            _ => [("Pool width", WidthPx), ("Pool length", LengthPx), ("Pool area", AreaPx)],
+        };
+        let scale = if visible { rig.visible.scale } else { rig.thermal.scale };
+        Self { shown, limits: [None; 3], scale }
+    }
+
+    pub(super) fn scale(&self) -> Option<f64> {
+        self.scale
+    }
+
+    pub(super) fn set_limits(&mut self, limits: &BTreeMap<Quantity, Limit>) {
+        self.limits = self.shown.map(|(_, quantity)| limits.get(&quantity).copied());
+    }
+
+    /// The pool's width in pixels, or NaN without a pool. `None` if this frame does not tell.
+    pub(super) fn width(&self, reading: &Reading) -> Option<f64> {
+        value(self.shown[0].1, reading)
+    }
+
+    pub(super) fn read(&self, reading: &Reading) -> Vec<twin::Reading> {
+        let gauge = |(&(name, quantity), limit): (&(&'static str, Quantity), Option<Limit>)| {
+            let (factor, unit) = quantity.unit(self.scale);
+            let limits = limit.map(|limit| [limit.low.max(0.0) * factor, limit.high * factor]);
+            Some(twin::Reading { name, unit, value: value(quantity, reading)? * factor, limits })
+        };
+        self.shown.iter().zip(self.limits).filter_map(gauge).collect()
+    }
+}
+
+/// With two cameras at two rates, not every reading has every quantity.
+fn value(quantity: Quantity, reading: &Reading) -> Option<f64> {
+    let tells = match quantity {
+        Quantity::FusedAreaPx | Quantity::FusedWidthPx => reading.fused.is_some(),
+        _ => reading.row.origin.is_some_and(|origin| origin != Origin::Interpolated),
+    };
+    tells.then(|| quantity.of(&reading.row).unwrap_or(f64::NAN))
+}

@@ -1,0 +1,112 @@
+use std::path::Path;
+
+use meltpool_core::nalgebra::Point3;
+use meltpool_io::Table;
+
+use crate::Error;
+
+const COLUMNS: [&str; 4] = ["time_s|time|t_s|t", "x_mm|x", "y_mm|y", "z_mm|z"];
+
+/// Where the head is at each time: millimetres with z up, and seconds on the recording's clock.
+///
+/// The head moves in a straight line at a steady speed from each point to the next.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ToolPath {
+    times: Vec<f64>,
+    points: Vec<Point3<f64>>,
+}
+
+impl ToolPath {
+    /// A path through `(time, position)`. It needs two times, in order, and finite numbers.
+    pub fn new(stops: impl IntoIterator<Item = (f64, Point3<f64>)>) -> Result<Self, Error> {
+        let (times, points) = stops.into_iter().unzip();
+        Self { times, points }.checked(|index| format!("point {index} of the tool path"))
+    }
+
+    /// Reads a table with the columns `time_s`, `x_mm`, `y_mm` and `z_mm`.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let table = Table::read(&path, &COLUMNS)?;
+        let [times, x, y, z] = COLUMNS.map(|name| table.column(name));
+        let (times, x, y, z) = (times?, x?, y?, z?);
+        let points = (0..times.len()).map(|row| Point3::new(x[row], y[row], z[row])).collect();
+        let place = |row| format!("{}: line {}", path.as_ref().display(), table.line(row));
+        Self { times, points }.checked(place)
+    }
+
+    fn checked(self, place: impl Fn(usize) -> String) -> Result<Self, Error> {
+        let refuse = |index, fault: &str| Err(Error::Invalid(format!("{}: {fault}", place(index))));
+        for (index, (&time, point)) in self.times.iter().zip(&self.points).enumerate() {
+            let before = self.times[index.saturating_sub(1)];
+            if !time.is_finite() || !point.iter().all(|mm| mm.abs() <= 1e6) {
+                return refuse(index, "give a time in seconds, and millimetres within ±1000000");
+            } else if time < before {
+                return refuse(
+                    index,
+                    &format!("{time} s follows {before} s; sort the path by time"),
+                );
+            }
+        }
+        if self.times.first() == self.times.last() {
+            return refuse(0, "a tool path needs points at two or more times");
+        }
+        Ok(self)
+    }
+
+    /// Its points, in order.
+    pub fn points(&self) -> &[Point3<f64>] {
+        &self.points
+    }
+
+    /// Its first and last time.
+    pub fn times(&self) -> [f64; 2] {
+        [self.times[0], self.times[self.times.len() - 1]]
+    }
+
+    /// The head's position, and its speed in mm/s. `None` before the path starts and after it ends.
+    pub fn at(&self, time: f64) -> Option<(Point3<f64>, f64)> {
+        let [first, last] = self.times();
+        if !(first..=last).contains(&time) {
+            return None;
+        }
+        let to = self.times.partition_point(|&t| t <= time && t < last);
+        let (duration, step) =
+            (self.times[to] - self.times[to - 1], self.points[to] - self.points[to - 1]);
+        let position = self.points[to - 1] + step * ((time - self.times[to - 1]) / duration);
+        Some((position, step.norm() / duration))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Result<ToolPath, String> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, text).unwrap();
+        ToolPath::read(&file).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn the_head_moves_straight_between_points_and_may_jump() {
+        let path = read("Wall 3\nX (mm);Y (mm);Z (mm);Time (s)\n0;0;0;1\n6;8;0;3\n0;0;0,5;3\n4;0;0,5;4\n4;0;9;4\n").unwrap();
+        assert_eq!(path.at(1.0), Some((Point3::origin(), 5.0)));
+        assert_eq!(path.at(2.0), Some((Point3::new(3.0, 4.0, 0.0), 5.0)));
+        assert_eq!(path.at(3.0), Some((Point3::new(0.0, 0.0, 0.5), 4.0)));
+        assert_eq!(path.at(4.0), Some((Point3::new(4.0, 0.0, 0.5), 4.0)));
+        assert_eq!([0.9, 4.1, f64::NAN].map(|time| path.at(time)), [None; 3]);
+    }
+
+    #[test]
+    fn a_bad_path_is_refused_with_its_place() {
+        for (text, cause) in [
+            ("t,x,y,z\n0,0,0,0\n2,1,0,0\n1,2,0,0\n", "line 4: 1 s follows 2 s"),
+            ("t,x,y,z\n0,0,0,0\n", "two or more times"),
+            ("t,x,y,z\n0,0,0,0\n1,1e30,0,0\n", "line 3"),
+            ("time_ms,x,y,z\n0,0,0,0\n1,1,0,0\n", "no column named `time_s`"),
+        ] {
+            let error = read(text).unwrap_err();
+            assert!(error.contains(cause), "{error}");
+        }
+        assert!(ToolPath::new([]).is_err());
+    }
+}

@@ -53,3 +53,9 @@ export function frame(side, radius) {
   });
   return Buffer.from(celsius.buffer);
 }
+
+/** The arguments that monitor such frames on standard input. @param {number} side @param {string} out */
+export function liveMonitor(side, out) {
+  const camera = ["--thermal", "-", "--raw-size", `${side}x${side}`, "--raw-type", "u16", "--unit", "celsius"];
+  return ["monitor", ...camera, "--fps", "25", "--threshold", "1400", "--out", out];
+}

@@ -66,7 +66,7 @@ function paint(pen) {
     pen.fillStyle = getComputedStyle(from).color;
     pen.fillText(from.textContent ?? "", x, y, 1000 - x);
   };
-  pen.fillStyle = "#0e1117";
+  pen.fillStyle = "#0a1428";
   pen.fillRect(0, 0, 1024, 480);
   write(document.querySelector("#offline:not([hidden])") ?? document.querySelector("#status b"), 24, 52, 34);
   write(document.querySelector("#status span"), 24, 86, 20);

@@ -19,7 +19,7 @@ pub struct Stages {
 }
 
 impl Stages {
-    pub(super) fn apply(
+    pub(crate) fn apply(
         &self,
         monitor: Monitor,
         _output: &mut Output,

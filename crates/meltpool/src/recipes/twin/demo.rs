@@ -5,13 +5,12 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use meltpool_models::cae::Autoencoder;
-use meltpool_models::{Device, SIMULATED};
+use meltpool_models::SIMULATED;
 use meltpool_sim::ded::{self, Energy, Wall};
 use meltpool_view::Source;
 
 use super::{Feed, Gauges, Settings, Show, Shown, ToolPath};
-use crate::recipes::monitor::{Observer, Output, record};
+use crate::recipes::monitor::{Observer, Output, Stages, record};
 use crate::{Error, Monitor, Rig};
 
 const LAYERS: usize = 20;
@@ -42,13 +41,13 @@ pub fn demo(
     let mut rig = Rig::new(ded::LIQUIDUS_C);
     (rig.visible.scale, rig.alarms.pauses) = (Some(ded::MM_PER_PIXEL), true);
     let gauges = Gauges::new(&rig, false, true, true);
-    let estimator = Autoencoder::load(SIMULATED, Device::default())?;
-    let camera = Wall::new(seed).deposit(layers).map(|frame| Ok::<_, Infallible>(frame.visible));
-    let readings = Monitor::new(rig)?.with_temperature(estimator).visible(camera);
-
     let mut output = Output::new(out, Source::Simulated);
     output.title = "Directed energy deposition".into();
     (output.live, output.stop) = (true, stop);
+    let stages = Stages { temperature: Some(SIMULATED.into()), ..Stages::default() };
+    let camera = Wall::new(seed).deposit(layers).map(|frame| Ok::<_, Infallible>(frame.visible));
+    let readings = stages.apply(Monitor::new(rig)?, &mut output, false, true)?.visible(camera);
+
     let heading = (output.title.clone(), output.source);
     let mut show = Show::open(heading, gauges, settings, &output.stop, observer)?;
     serving(show.twin.url());

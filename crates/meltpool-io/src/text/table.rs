@@ -69,27 +69,31 @@ impl Table {
 
     /// A column's numbers. A cell that is empty or not a finite number is an error.
     pub fn column(&self, name: &str) -> Result<Vec<f64>, Error> {
-        self.numbers(name, false).map_err(Error::at(&self.path))
+        self.numbers(name, f64::is_finite).map_err(Error::at(&self.path))
     }
 
     /// A column's numbers, with NaN where a cell is empty or says that it is missing.
     pub fn column_with_gaps(&self, name: &str) -> Result<Vec<f64>, Error> {
-        self.numbers(name, true).map_err(Error::at(&self.path))
+        self.numbers(name, |value| !value.is_infinite()).map_err(Error::at(&self.path))
+    }
+
+    /// The same, and infinities too, for a caller that judges each row by itself.
+    pub fn column_as_written(&self, name: &str) -> Result<Vec<f64>, Error> {
+        self.numbers(name, |_| true).map_err(Error::at(&self.path))
     }
 
     fn find(&self, name: &str) -> Option<usize> {
         name.split('|').find_map(|name| self.names.iter().position(|known| answers_to(known, name)))
     }
 
-    fn numbers(&self, name: &str, gaps: bool) -> Result<Vec<f64>, Fault> {
+    fn numbers(&self, name: &str, allowed: fn(f64) -> bool) -> Result<Vec<f64>, Fault> {
         let Some(column) = self.find(name) else {
             refuse!("it has no column named {}", spellings(name))
         };
         let cells = self.cells.iter().skip(column).step_by(self.names.len());
         let number = |(cell, line): (&str, &usize)| {
             let value = if cell.is_empty() { Some(f64::NAN) } else { self.decimal.parse(cell) };
-            if let Some(value) = value.filter(|value| value.is_finite() || (gaps && value.is_nan()))
-            {
+            if let Some(value) = value.filter(|&value| allowed(value)) {
                 return Ok(value);
             }
             let name = shown(self.names[column].rsplit('|').next().unwrap_or_default());

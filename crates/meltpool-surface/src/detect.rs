@@ -1,5 +1,7 @@
 //! Finds laser dots in an image, to a fraction of a pixel.
 
+use std::ops::Range;
+
 use meltpool_core::nalgebra::{Matrix2, Point2, Vector2};
 use meltpool_core::ndarray::{Array2, ArrayView2, s};
 use meltpool_core::{Frame, Intensity};
@@ -35,7 +37,12 @@ pub fn detect(image: &Frame<Intensity>, dot_width_px: f64) -> Vec<Point2<f64>> {
     // The difference of two blurs passes things of a dot's size, and cancels any even slope.
     let mut response = blur(pixels, 0.85 * sigma);
     response -= &blur(pixels, 1.7 * sigma);
-    let mut peaks = peaks(&response, reach);
+    // These blurs leave 0.22 / σ of the noise. Whole grey levels carry at least their rounding.
+    let (gain, rounding) = (0.22 / sigma as f32, if image.range.is_some() { 0.5 } else { 0.0 });
+    let least = |rows: Range<usize>, columns: Range<usize>| {
+        CLEARANCE * gain * noise(pixels.slice(s![rows, columns])).max(rounding)
+    };
+    let mut peaks = peaks(&response, reach, least);
     peaks.sort_unstable_by(|a, b| b.1.total_cmp(&a.1));
     peaks.truncate(MOST);
     // Without noise to go by, the ripples of rounding would pass for dots.
@@ -72,8 +79,12 @@ fn blur(pixels: ArrayView2<'_, f32>, sigma: f64) -> Array2<f32> {
     Array2::from_shape_vec((rows, columns), out).expect("one value per pixel")
 }
 
-/// The row, column and height of each local maximum that stands clear of the noise.
-fn peaks(response: &Array2<f32>, margin: usize) -> Vec<([usize; 2], f32)> {
+/// The row, column and height of each local maximum above the `least` of its tile.
+fn peaks(
+    response: &Array2<f32>,
+    margin: usize,
+    least: impl Fn(Range<usize>, Range<usize>) -> f32,
+) -> Vec<([usize; 2], f32)> {
     let (rows, columns) = response.dim();
     let mut peaks = Vec::new();
     for top in (margin..rows - margin).step_by(TILE) {
@@ -81,13 +92,8 @@ fn peaks(response: &Array2<f32>, margin: usize) -> Vec<([usize; 2], f32)> {
             let (bottom, right) =
                 ((top + TILE).min(rows - margin), (left + TILE).min(columns - margin));
             let tile = response.slice(s![top..bottom, left..right]);
-            // Dots may fill most of a tile, so the noise is read from its quietest quarter. A
-            // quarter of normal noise lies within 0.32 deviations.
-            let around =
-                s![bottom.saturating_sub(TILE)..bottom;3, right.saturating_sub(TILE)..right;3];
-            let mut sizes: Vec<_> = response.slice(around).iter().map(|v| v.abs()).collect();
-            let quarter = sizes.len() / 4;
-            let least = CLEARANCE / 0.32 * *sizes.select_nth_unstable_by(quarter, f32::total_cmp).1;
+            let least =
+                least(bottom.saturating_sub(TILE)..bottom, right.saturating_sub(TILE)..right);
             for (row, line) in (top..).zip(tile.rows()) {
                 let line = line.to_slice().expect("rows are contiguous");
                 for (column, &value) in (left..).zip(line).filter(|(_, value)| **value > least) {
@@ -101,6 +107,24 @@ fn peaks(response: &Array2<f32>, margin: usize) -> Vec<([usize; 2], f32)> {
         }
     }
     peaks
+}
+
+/// The standard deviation of the pixels' noise, from second differences along the rows.
+///
+/// Dots may fill most of a tile, so only its quietest quarter counts.
+fn noise(tile: ArrayView2<'_, f32>) -> f32 {
+    let mut sizes = Vec::with_capacity(tile.len() / 8);
+    for line in tile.rows().into_iter().step_by(3) {
+        let line = line.to_slice().expect("rows are contiguous");
+        // Neighbouring pixels of a colour camera share their noise.
+        sizes.extend(line.windows(5).step_by(2).map(|w| (w[0] - 2.0 * w[2] + w[4]).abs()));
+    }
+    let quarter = sizes.len() / 4;
+    if sizes.is_empty() {
+        return 0.0;
+    }
+    // A quarter of normal noise lies within 0.32 deviations.
+    *sizes.select_nth_unstable_by(quarter, f32::total_cmp).1 / (0.32 * 6f32.sqrt())
 }
 
 impl Spot {

@@ -20,6 +20,11 @@ const BEND: [f64; 5] = [0.1, 0.6, 0.5, 0.3, 0.15];
 /// How far a dot may lie from even a perfect map, in cells.
 const SCATTER: f64 = 0.07;
 
+/// Where to seed the lattice, in tenths of the way down, and how much more than usual it may bend.
+/// A seed may be a false dot or lie where the rows are oddly spaced, and a flat top bends it much.
+const STARTS: [(usize, f64); 8] =
+    [(5, 1.0), (2, 1.0), (8, 1.0), (5, 8.0), (3, 8.0), (7, 8.0), (4, 1.0), (6, 1.0)];
+
 /// For each dot its row and column, counted from any one of them, or `None` off the lattice.
 pub(crate) type Numbering = Vec<Option<Vector2<i32>>>;
 
@@ -42,42 +47,81 @@ pub fn reading_order(rig: &Rig, dots: &[Point2<f64>]) -> Result<Vec<Point2<f64>>
     Ok(rows.into_iter().map(|(_, dot)| dot).collect())
 }
 
+/// The fullest numbering, or the first that leaves little over.
 pub(crate) fn number(rig: &Rig, dots: &[Point2<f64>]) -> Result<Numbering, Error> {
     rig.check_dots(dots)?;
-    let leans: Vec<_> = dots.iter().map(|&dot| rig.lean(dot)).collect();
-    let mut order: Vec<_> = (0..dots.len()).collect();
-    let middle = median(leans.iter().map(|lean| lean.y)).unwrap_or(0.0);
-    let count = |numbering: &Numbering| numbering.iter().flatten().count();
     let mut best = vec![None; dots.len()];
-    // A seed may itself be a false dot, or lie where the rows are unusually far apart.
-    for tenths in [5, 2, 8, 4, 6, 3, 7] {
-        let by_row = |a: &usize, b: &usize| leans[*a].x.total_cmp(&leans[*b].x);
-        let row = *order.select_nth_unstable_by(dots.len() * tenths / 10, by_row).1;
-        let remoteness =
-            |&dot: &usize| (leans[dot] - Point2::new(leans[row].x, middle)).norm_squared();
-        order.sort_unstable_by(|a, b| remoteness(a).total_cmp(&remoteness(b)));
-        let central = &order[..dots.len().min(20)];
-        let Some(to_cells) = cell(rig, &leans, central).and_then(|cell| cell.try_inverse()) else {
-            continue;
-        };
-        let growth =
-            Growth::run(rig, leans.iter().map(|lean| to_cells * (lean - leans[central[0]])));
-        let done = 4 * growth.free.len() < dots.len()
+    for growth in growths(rig, dots) {
+        let done = 5 * growth.free.len() < dots.len()
             && !growth.free.iter().any(|(_, dot)| growth.abreast(dot));
-        best = std::cmp::max_by_key(growth.finish(), best, count);
+        best = std::cmp::max_by_key(growth.numbering, best, count);
         if done {
             break;
         }
     }
-    match count(&best) {
-        found if found >= Rig::FEWEST_DOTS && found as f64 >= LEAST_SHARE * dots.len() as f64 => {
-            Ok(best)
-        }
-        found => Err(Error::Unexplained(format!(
-            "only {found} of {} lie in the rows and columns that a convex pool gives",
-            dots.len()
-        ))),
+    if suffices(&best) {
+        return Ok(best);
     }
+    let (found, all) = (count(&best), dots.len());
+    Err(Error::Unexplained(format!(
+        "only {found} of {all} lie in the rows and columns that a convex pool gives"
+    )))
+}
+
+/// Other ways to number the dots than `first`, each once.
+pub(crate) fn alternatives(
+    rig: &Rig,
+    dots: &[Point2<f64>],
+    first: &Numbering,
+) -> impl Iterator<Item = Numbering> {
+    let from_first_dot = |numbering: &Numbering| -> Numbering {
+        let origin = numbering.iter().flatten().next().copied().unwrap_or_default();
+        numbering.iter().map(|place| place.map(|place| place - origin)).collect()
+    };
+    let mut given = vec![from_first_dot(first)];
+    std::iter::once(first.clone())
+        .chain(growths(rig, dots).map(|growth| growth.numbering).filter(suffices))
+        .flat_map(move |numbering| [closed_up(&numbering), numbering].map(|n| from_first_dot(&n)))
+        .filter(move |numbering| {
+            let new = !given.contains(numbering);
+            given.push(numbering.clone());
+            new
+        })
+}
+
+/// Without empty rows. An empty row may have gone missing, or the rows there may be twice as far apart.
+pub(crate) fn closed_up(numbering: &Numbering) -> Numbering {
+    let rows: BTreeSet<_> = numbering.iter().flatten().map(|place| place.x).collect();
+    let row = |x: i32| rows.first().unwrap_or(&0) + rows.range(..x).count() as i32;
+    numbering.iter().map(|place| place.map(|place| Vector2::new(row(place.x), place.y))).collect()
+}
+
+fn count(numbering: &Numbering) -> usize {
+    numbering.iter().flatten().count()
+}
+
+fn suffices(numbering: &Numbering) -> bool {
+    let count = count(numbering);
+    count >= Rig::FEWEST_DOTS && count as f64 >= LEAST_SHARE * numbering.len() as f64
+}
+
+/// A numbering from each of [`STARTS`].
+fn growths(rig: &Rig, dots: &[Point2<f64>]) -> impl Iterator<Item = Growth> {
+    let leans: Vec<_> = dots.iter().map(|&dot| rig.lean(dot)).collect();
+    let middle = median(leans.iter().map(|lean| lean.y)).unwrap_or(0.0);
+    let mut order: Vec<_> = (0..dots.len()).collect();
+    STARTS.into_iter().filter_map(move |(tenths, pliancy)| {
+        let by_row = |a: &usize, b: &usize| leans[*a].x.total_cmp(&leans[*b].x);
+        let row = leans[*order.select_nth_unstable_by(leans.len() * tenths / 10, by_row).1].x;
+        let remoteness = |&dot: &usize| (leans[dot] - Point2::new(row, middle)).norm_squared();
+        order.sort_unstable_by(|a, b| remoteness(a).total_cmp(&remoteness(b)));
+        let to_cells = cell(rig, &leans, &order[..leans.len().min(20)])?.try_inverse()?;
+        Some(Growth::run(
+            rig,
+            pliancy,
+            leans.iter().map(|lean| to_cells * (lean - leans[order[0]])),
+        ))
+    })
 }
 
 /// The steps to the next row and to the next column, as columns, among the `central` dots.
@@ -132,14 +176,16 @@ struct Growth {
 }
 
 impl Growth {
-    fn run(rig: &Rig, dots: impl ExactSizeIterator<Item = Vector2<f64>>) -> Self {
+    fn run(rig: &Rig, pliancy: f64, dots: impl ExactSizeIterator<Item = Vector2<f64>>) -> Self {
         let mut growth = Self {
             reach: rig.grid(),
             aspect: rig.pitch_mm().y / rig.pitch_mm().x,
             numbering: vec![None; dots.len()],
             free: dots.enumerate().collect(),
             map: SMatrix::zeros(),
-            doubt: SMatrix::identity(),
+            doubt: SMatrix::from_diagonal(&SVector::from_fn(|term, _| {
+                if term < 3 { 1.0 } else { pliancy * pliancy }
+            })),
             busy: vec![false; 4 * rig.beams().len()],
         };
         growth.spread(Vector2::zeros(), 0.0);
@@ -153,17 +199,6 @@ impl Growth {
     fn abreast(&self, dot: &Vector2<f64>) -> bool {
         let has = |at: Vector2<f64>| self.free.iter().any(|(_, dot)| (dot - at).norm() < 0.25);
         has(dot + Vector2::y()) && has(dot - Vector2::y())
-    }
-
-    /// One empty row has gone missing. Several mean that the rows there lie twice as far apart.
-    fn finish(mut self) -> Numbering {
-        let rows: BTreeSet<_> = self.numbering.iter().flatten().map(|place| place.x).collect();
-        if rows.iter().zip(rows.iter().skip(1)).filter(|&(a, b)| b - a > 1).count() > 1 {
-            for place in self.numbering.iter_mut().flatten() {
-                place.x = rows.range(..place.x).count() as i32;
-            }
-        }
-        self.numbering
     }
 
     fn busy(&mut self, place: Vector2<i32>) -> Option<&mut bool> {

@@ -26,7 +26,7 @@ pub(super) fn margins(best: &Judged<'_>, shape: &Shape, rivals: &[Judged<'_>]) -
         for (i, by_term) in sensitivities(&fit.surface, own).iter().enumerate() {
             let by_rise = by_term.dot(&posterior.lift);
             let variance = posterior.covary(by_term.as_slice(), by_term.as_slice());
-            let edges = if i < 2 { 0.0 } else { 2.0 };
+            let edges = if i < 2 { 0.0 } else { 4.0 };
             chances[i].extend(level.candidates.iter().map(|c| Chance {
                 weight: c.weight * (score - best.score).exp(),
                 offset: figures[i] - reported[i] + by_rise * (c.rise - level.rise),

@@ -134,3 +134,19 @@ pub(super) fn spacing(dots: &[Point2<f64>], matches: &[Match]) -> f64 {
     let neighbours = matches.windows(2).filter(|pair| pair[0].beam + 1 == pair[1].beam);
     median(neighbours.map(|pair| (dots[pair[0].dot] - dots[pair[1].dot]).norm())).unwrap_or(0.0)
 }
+
+/// How many unmatched dots lie midway between two others along a row. False dots hardly ever do.
+pub(super) fn strays_in_rows(dots: &[Point2<f64>], matches: &[Match]) -> usize {
+    let spacing = spacing(dots, matches);
+    let mut strays: Vec<_> = dots.iter().copied().map(Some).collect();
+    matches.iter().for_each(|m| strays[m.dot] = None);
+    let strays = || strays.iter().flatten();
+    let flanked = |dot: &&Point2<f64>| {
+        strays().map(|next| next - *dot).any(|step| {
+            (0.3..2.5).contains(&(step.x / spacing))
+                && step.y.abs() < 0.6 * step.x
+                && strays().any(|last| (*dot - last - step).norm() < 0.25 * step.x)
+        })
+    };
+    strays().filter(flanked).count()
+}

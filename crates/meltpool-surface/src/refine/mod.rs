@@ -15,8 +15,11 @@ use meltpool_core::{PointMapper, StageError};
 
 use self::fit::{Fit, Judged};
 use self::polynomial::Polynomial;
-use crate::lattice::{self, LEAST_SHARE};
+use crate::lattice::{self, LEAST_SHARE, Numbering};
 use crate::{Dimensions, Error, Mesh, Reflection, Relief, Rig, Shape};
+
+/// Other numberings of the dots that are tried when the first does not convince.
+const MOST_RETRIES: usize = 6;
 
 /// A pool measured by [`refine`].
 #[derive(Clone, Debug, PartialEq)]
@@ -57,8 +60,33 @@ impl Relief for Refinement {
 ///
 /// Some dots may be missing and some false. Dots that no smooth convex pool explains are an error.
 pub fn refine(rig: &Rig, dots: &[Point2<f64>]) -> Result<Refinement, Error> {
+    let first = lattice::number(rig, dots)?;
+    let mut best = attempt(rig, dots, &first);
+    let mut others = lattice::alternatives(rig, dots, &first).take(MOST_RETRIES);
+    while !matches!(best, Ok(Attempt { convincing: true, .. }) | Err(Error::Concave))
+        && let Some(numbering) = others.next()
+    {
+        if let Ok(other) = attempt(rig, dots, &numbering)
+            && !best.as_ref().is_ok_and(|best| best.score > other.score)
+        {
+            best = Ok(other);
+        }
+    }
+    Ok(best?.refinement)
+}
+
+/// What follows from one numbering of the dots.
+struct Attempt {
+    refinement: Refinement,
+    /// The log probability of the frame.
+    score: f64,
+    /// No other numbering is worth trying.
+    convincing: bool,
+}
+
+fn attempt(rig: &Rig, dots: &[Point2<f64>], numbering: &Numbering) -> Result<Attempt, Error> {
     let no_fit = || Error::Unexplained("no smooth surface reflects the beams onto them".into());
-    let fit = Fit::new(rig, dots, &lattice::number(rig, dots)?).ok_or_else(no_fit)?;
+    let fit = Fit::new(rig, dots, numbering).ok_or_else(no_fit)?;
     let (best, rivals) = placement::search(fit).ok_or_else(no_fit)?;
     let Judged { fit, level, .. } = &best;
 
@@ -69,7 +97,11 @@ pub fn refine(rig: &Rig, dots: &[Point2<f64>]) -> Result<Refinement, Error> {
     let reflections = (fit.sightings().zip(&fit.matches))
         .map(|(sighting, m)| Reflection { point: sighting.point, dot: dots[m.dot] })
         .collect();
-    Ok(Refinement {
+    let convincing = level.roughness_mm() < 0.1 * rig.pitch_mm().y
+        && matching::strays_in_rows(dots, &fit.matches) == 0
+        && 5 * fit.matches.len() > 4 * dots.len()
+        && lattice::closed_up(numbering) == *numbering;
+    let refinement = Refinement {
         margins: margin::margins(&best, &shape, &rivals),
         residual_mm,
         reflections,
@@ -78,7 +110,8 @@ pub fn refine(rig: &Rig, dots: &[Point2<f64>]) -> Result<Refinement, Error> {
         overfills: overfills(rig, &shape),
         shape,
         surface: best.fit.surface,
-    })
+    };
+    Ok(Attempt { refinement, score: best.score, convincing })
 }
 
 /// The classical [`PointMapper`]: the reflection points of [`refine`].
@@ -96,6 +129,8 @@ fn check(best: &Judged<'_>, residual_mm: f64) -> Result<(), Error> {
     let Judged { fit, level, .. } = best;
     let (matched, dots) = (fit.matches.len(), fit.dots.len());
     let spacing = matching::spacing(fit.dots, &fit.matches);
+    // Dark beams are excused as lost dots only while the rest of the outline fits.
+    let most_missing = if level.roughness_mm() < 0.2 * fit.rig.pitch_mm().y { 0.8 } else { 0.15 };
     let cause = if (matched as f64) < LEAST_SHARE * dots as f64 {
         format!("the best surface reflects beams onto only {matched} of {dots}")
     } else if residual_mm > (0.2 * spacing).min(1.3 * fit.rig.pitch_mm().y) {
@@ -104,7 +139,9 @@ fn check(best: &Judged<'_>, residual_mm: f64) -> Result<(), Error> {
         )
     } else if fit.surface.bulge() <= 0.0 {
         return Err(Error::Concave);
-    } else if 5 * level.missing > 4 * matched {
+    } else if matching::strays_in_rows(fit.dots, &fit.matches) > 2 + (dots - matched) / 12 {
+        format!("the best surface leaves out {} of them, some in rows", dots - matched)
+    } else if level.missing as f64 > most_missing * matched as f64 {
         format!("the best surface has {} more dots than the {matched} seen", level.missing)
     } else if 10 * level.outside > matched {
         format!("{} of them come from outside the best surface's boundary", level.outside)

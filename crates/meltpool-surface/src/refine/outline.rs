@@ -16,7 +16,7 @@ const LOSSES: [(f64, f64); 4] = [(0.003, 0.4), (0.04, 0.2), (0.14, 0.3), (0.35, 
 /// The chance of losing a dot whose neighbours are lost too.
 const PATCH_LOSS: f64 = 0.14;
 /// How far the true edge may stray from the fitted one, in beam pitches, likewise.
-const ROUGHNESS: [(f64, f64); 3] = [(0.003, 0.95), (0.05, 0.04), (0.25, 0.01)];
+const ROUGHNESS: [(f64, f64); 3] = [(0.001, 0.975), (0.05, 0.02), (0.3, 0.005)];
 /// Levels tried for each roughness.
 const LEVELS: usize = 24;
 /// A small rise, in millimetres, from which to tell how fast each height follows the level.
@@ -72,6 +72,13 @@ pub(super) struct Level {
     pub(super) missing: usize,
     /// Lit beams clearly outside it.
     pub(super) outside: usize,
+}
+
+impl Level {
+    /// How far the true edge is expected to stray from the fitted one.
+    pub(super) fn roughness_mm(&self) -> f64 {
+        self.candidates.iter().map(|c| c.weight * c.roughness_mm).sum()
+    }
 }
 
 /// The rise at which all but a stray few of the matched beams are lit: enough for a first guess.

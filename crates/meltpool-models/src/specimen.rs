@@ -18,6 +18,7 @@ type Maker = fn(Preset, usize, &burn::tensor::Device) -> Result<Specimen, Error>
 /// Each model, by the name of its twin in `benches/peers/twins`.
 const MODELS: &[(&str, Maker)] = &[
     // One line for each model, such as `("mtvfi", crate::mtvfi::specimen),`.
+    ("surface", crate::surface::specimen),
 ];
 
 /// A network and one batch for it.

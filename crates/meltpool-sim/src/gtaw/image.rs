@@ -14,6 +14,8 @@ const COLUMNS: usize = 480;
 const FRAMES_PER_SECOND: f64 = 26.0;
 /// A clear dot's standard deviation, in pixels.
 const DOT_SIGMA: f64 = 1.6;
+/// A dot with nothing this many pixels from it is isolated.
+const ISOLATION: f64 = 10.0;
 
 /// A weld whose pool grows from a 5 mm dome into a trembling 8 mm teardrop, seen through the
 /// default rig by a camera that looks at the screen askew.
@@ -130,6 +132,28 @@ impl Weld {
     }
 }
 
+impl DotImage {
+    /// For each isolated dot, the distance in pixels to the nearest of `found`.
+    ///
+    /// A dot is isolated when it is ten pixels from every other spot and from the image's edge.
+    pub fn misses(&self, found: &[Point2<f64>]) -> Vec<f64> {
+        let far = Point2::new(self.image.width(), self.image.height()).cast()
+            - Vector2::repeat(ISOLATION);
+        let isolated = |dot: &&Point2<f64>| {
+            let near = self
+                .dots
+                .iter()
+                .chain(&self.false_spots)
+                .filter(|other| (*other - *dot).norm() < ISOLATION);
+            near.count() == 1 && dot.coords.min() > ISOLATION && **dot < far
+        };
+        let miss = |dot: &Point2<f64>| {
+            found.iter().map(|other| (other - dot).norm()).fold(f64::INFINITY, f64::min)
+        };
+        self.dots.iter().filter(isolated).map(miss).collect()
+    }
+}
+
 /// Adds a Gaussian spot.
 fn draw(light: &mut Array2<f32>, at: Point2<f64>, sigma: f64, peak: f64) {
     let span = |middle: f64, size: usize| {
@@ -140,5 +164,21 @@ fn draw(light: &mut Array2<f32>, at: Point2<f64>, sigma: f64, peak: f64) {
             let square = (Point2::new(column as f64, row as f64) - at).norm_squared();
             light[[row, column]] += (peak * (-square / (2.0 * sigma * sigma)).exp()) as f32;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use meltpool_surface::detect;
+
+    use super::*;
+
+    #[test]
+    fn isolated_dots_are_found_within_a_fifth_of_a_pixel() {
+        let frames = (0..5).map(|seed| Weld::new(seed).frame(15 * seed as usize));
+        let misses: Vec<_> =
+            frames.flat_map(|frame| frame.misses(&detect(&frame.image, 4.0))).collect();
+        let found = misses.iter().filter(|&&miss| miss < 0.2).count();
+        assert!(found > 300 && 100 * found >= 99 * misses.len(), "{found} of {}", misses.len());
     }
 }

@@ -14,10 +14,12 @@
 
 mod dots;
 mod image;
+mod lessons;
 mod pool;
 mod trial;
 
 pub use dots::{Dot, Flaws};
 pub use image::{DotImage, Weld};
+pub use lessons::{lesson, published_cases};
 pub use pool::{Family, Form, Pool};
 pub use trial::{Accuracy, Trial};

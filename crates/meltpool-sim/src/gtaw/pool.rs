@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use meltpool_core::nalgebra::{Point2, Vector2};
-use meltpool_surface::{Error, Relief, Shape};
+use meltpool_surface::{Error, Laser, Relief, Rig, Shape};
 use rand::RngExt;
 
 use crate::noise::generator;
@@ -108,6 +108,14 @@ impl Pool {
             heading: Vector2::new(f64::cos(angle), angle.sin()),
             height,
         }
+    }
+
+    /// The pool that is to the beams of `rig` as this one is to the default rig's.
+    pub fn scaled_to(self, rig: &Rig) -> Self {
+        let span = |laser: &Laser| laser.distance_mm * laser.pitch_deg * laser.columns as f64;
+        let scale = span(&rig.settings().laser) / span(&Laser::default());
+        let (centre, half_widths) = (self.centre * scale, self.half_widths * scale);
+        Self { centre, half_widths, height: self.height * scale, ..self }
     }
 
     /// Its true dimensions and boundary. A concave pool has none.

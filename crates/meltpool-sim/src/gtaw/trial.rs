@@ -41,7 +41,7 @@ impl Trial<'_> {
     ) -> Accuracy {
         let (mut errors, mut held, mut refused) = (Vec::new(), [0; 4], 0);
         for (seed, &family) in self.seeds.clone().zip(self.families.iter().cycle()) {
-            let pool = Pool::random(family, seed);
+            let pool = Pool::random(family, seed).scaled_to(rig);
             let truth = pool.shape().expect("random pools are convex").dimensions;
             let dots: Vec<_> = self.flaws.observe(rig, &pool, seed).iter().map(|d| d.at).collect();
             let Some((found, margins)) = method(&dots) else {
@@ -65,5 +65,47 @@ impl Trial<'_> {
             coverage: held.map(|held| 100.0 * f64::from(held) / errors.len() as f64).into(),
             refused,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use meltpool_surface::refine;
+
+    use super::*;
+
+    fn refined(families: &[Family], flaws: Flaws) -> Accuracy {
+        let rig = Rig::default();
+        let method = |dots: &[_]| refine(&rig, dots).ok().map(|r| (r.shape.dimensions, r.margins));
+        Trial { families, flaws, seeds: 0..200 }.run(&rig, method)
+    }
+
+    #[test]
+    fn the_refinement_is_accurate_and_its_intervals_hold() {
+        let clean = Flaws::default();
+        for (families, flaws) in [
+            (&Family::USUAL[..], clean),
+            (&Family::USUAL, Flaws { missing: 0.15, ..clean }),
+            (&Family::USUAL, Flaws { missing_together: 0.1, ..clean }),
+            (&Family::USUAL, Flaws { added: 0.1, ..clean }),
+            (&[Family::DoubleEllipse, Family::Lobed], clean),
+        ] {
+            let found = refined(families, flaws);
+            assert!(
+                found.width[0] < 0.5 && found.width[1] < 2.5 && found.radius[0] < 0.5,
+                "{found:?}"
+            );
+            assert!(
+                found.coverage.into_array().iter().all(|held| (90.0..=99.0).contains(held)),
+                "{found:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_method_that_refuses_scores_nothing() {
+        let trial = Trial { families: &Family::USUAL, flaws: Flaws::default(), seeds: 0..5 };
+        let found = trial.run(&Rig::default(), |_| None);
+        assert_eq!((found.refused, found.width[0], found.coverage.height), (5, f64::INFINITY, 0.0));
     }
 }

@@ -1,0 +1,126 @@
+//! The two readers, and the settings that they are built from.
+
+use burn::module::Module;
+use burn::tensor::{Device, Tensor};
+use meltpool_kernels::{Dense, Init, Lstm};
+use serde::{Deserialize, Serialize};
+
+use super::Optics;
+use super::features::{FEATURES, Scaling};
+use crate::blueprint::{Blueprint, within};
+use crate::specimen::Specimen;
+use crate::{Error, Preset};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Settings {
+    pub(super) optics: Optics,
+    pub(super) units: usize,
+    pub(super) layers: usize,
+    pub(super) inputs: Scaling,
+    pub(super) outputs: Scaling,
+}
+
+impl Settings {
+    /// The paper gives no size, so its preset is merely the larger.
+    pub(super) fn new(preset: Preset, optics: Optics) -> Self {
+        let units = match preset {
+            Preset::Paper => 128,
+            Preset::Compact => 48,
+        };
+        Self {
+            optics,
+            units,
+            layers: 2,
+            inputs: Scaling::none(FEATURES),
+            outputs: Scaling::none(3),
+        }
+    }
+}
+
+impl Blueprint for Settings {
+    const KIND: &'static str = "surface";
+
+    type Network = Network;
+
+    fn check(&self) -> Result<(), String> {
+        within("units", self.units, 1..=1024)?;
+        within("layers", self.layers, 1..=8)?;
+        within("screen_distance_mm", self.optics.screen_distance_mm, 1.0..=1e5)?;
+        let scaled = self.inputs.fits(FEATURES) && self.outputs.fits(3);
+        scaled.then_some(()).ok_or_else(|| "its scaling does not fit its channels".into())
+    }
+
+    fn build(&self, init: &mut Init) -> Network {
+        let mut reader = || {
+            let inputs = |layer| if layer == 0 { FEATURES } else { self.units };
+            let layers = (0..self.layers).map(|layer| Lstm::new(inputs(layer), self.units, init));
+            Reader { layers: layers.collect(), head: Dense::new(self.units, 3, init) }
+        };
+        Network { forward: reader(), reverse: reader() }
+    }
+}
+
+#[derive(Module, Debug)]
+pub(super) struct Reader {
+    layers: Vec<Lstm>,
+    head: Dense,
+}
+
+impl Reader {
+    /// From `[frames, dots, FEATURES]` to `[frames, dots, 3]`, each point at its dot's place.
+    pub(super) fn read(&self, input: Tensor<3>, reversed: bool) -> Tensor<3> {
+        let through =
+            |x, layer: &Lstm| if reversed { layer.forward_reversed(x) } else { layer.forward(x) };
+        self.head.forward(self.layers.iter().fold(input, through))
+    }
+}
+
+#[derive(Module, Debug)]
+pub(super) struct Network {
+    pub(super) forward: Reader,
+    pub(super) reverse: Reader,
+}
+
+impl Network {
+    /// The points that each reader gives last, from at least two dots.
+    pub(super) fn united(&self, input: Tensor<3>) -> Tensor<3> {
+        unite(self.forward.read(input.clone(), false), self.reverse.read(input, true))
+    }
+}
+
+/// The first half of `reverse`'s points, then the second half of `forward`'s.
+pub(super) fn unite(forward: Tensor<3>, reverse: Tensor<3>) -> Tensor<3> {
+    let dots = forward.dims()[1];
+    Tensor::cat(
+        vec![reverse.narrow(1, 0, dots / 2), forward.narrow(1, dots / 2, dots - dots / 2)],
+        1,
+    )
+}
+
+/// Frames of 140 dots, as on the paper's test surface.
+pub(crate) fn specimen(preset: Preset, batch: usize, device: &Device) -> Result<Specimen, Error> {
+    let optics = Optics { description: String::new(), screen_distance_mm: 50.0 };
+    let settings = Settings::new(preset, optics);
+    let network = settings.initialise(0, device)?;
+    Ok(Specimen::new(&settings, network, [[batch, 140, FEATURES]], |network, [x]| {
+        network.united(x)
+    }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::weights::values;
+
+    #[test]
+    fn each_half_comes_from_the_reader_that_has_seen_the_other() {
+        let device = Device::flex();
+        let optics = Optics { description: String::new(), screen_distance_mm: 50.0 };
+        let network = Settings::new(Preset::Compact, optics).initialise(0, &device).unwrap();
+        let input = Init::new(1, &device).uniform([1, 7, FEATURES], 1.0).val();
+        let united = values(network.united(input.clone()));
+        assert_eq!(united[9..], values(network.forward.read(input.clone(), false))[9..]);
+        let backwards = network.reverse.read(input.flip([1]), false).flip([1]);
+        approx::assert_abs_diff_eq!(united[..9], values(backwards)[..9], epsilon = 1e-5);
+    }
+}

@@ -1,0 +1,142 @@
+//! The page of a surface run.
+
+use meltpool_core::nalgebra::Point2;
+use meltpool_surface::{Boundary, Rig};
+use meltpool_view::{Gallery, MeshView, Palette, Picture, Plot, Report, Source, Table, Tone};
+
+use super::input::Sight;
+use super::record::{History, Truth};
+use super::{Gauge, Measured};
+
+const NAMES: [&str; 4] = ["Height", "Radius of curvature", "Width x", "Width y"];
+
+pub(super) fn page(
+    history: &History,
+    gauge: &Gauge,
+    name: &str,
+    source: Source,
+    truth: Option<&Truth>,
+) -> Report {
+    let (frames, measured) = (history.summary.frames, history.summary.measured);
+    let tone = if measured == frames { Tone::Neutral } else { Tone::Caution };
+    let reason = match &history.shown {
+        Some(seen) if seen.measured.as_ref().is_some_and(|m| m.chain.is_none()) => {
+            format!("Below is frame {}, with 95 % intervals.", seen.row.frame)
+        }
+        Some(seen) => format!("Below is frame {}.", seen.row.frame),
+        None => "There is no surface to show.".into(),
+    };
+    let mut report = Report::new("Pool surface", source);
+    report.subtitle(name).warnings(&history.summary.warnings);
+    report.verdict(tone, format!("{measured} of {frames} frames measured"), reason);
+
+    if let Some((seen, measured)) =
+        history.shown.as_ref().and_then(|seen| Some((seen, seen.measured.as_ref()?)))
+    {
+        let texts = seen.row.figures().into_iter().flat_map(|figures| figures.texts());
+        for (i, (name, text)) in NAMES.into_iter().zip(texts).enumerate() {
+            let known = truth.map(|truth| truth.shape.dimensions.into_array()[i]);
+            report.highlight(
+                name,
+                text,
+                known.map_or("mm".into(), |mm| format!("mm; true {mm:.3}")),
+            );
+        }
+        report.section(format_args!("Frame {}", seen.row.frame));
+        frame(
+            &mut report,
+            gauge.rig(),
+            &seen.sight,
+            measured,
+            truth.map(|truth| &truth.shape.boundary),
+        );
+    }
+    if frames > 1 && measured > 0 {
+        over_time(report.section("Over time"), history, truth);
+    }
+    if measured < frames {
+        let title = format!("The first {} of {}", history.refusals.len(), frames - measured);
+        let table = Table::new(title, ["frame", "cause"]).rows(&history.refusals);
+        report.section("Frames not measured").figure(table);
+    }
+    report
+        .section("Settings")
+        .facts([("Method", gauge.method_name()), ("Rig", &gauge.rig().optics())]);
+    report
+}
+
+fn frame(
+    report: &mut Report,
+    rig: &Rig,
+    sight: &Sight,
+    measured: &Measured,
+    truth: Option<&Boundary>,
+) {
+    let (mesh, points, boundary) = (measured.mesh(), measured.points(), &measured.shape().boundary);
+    let triangles = mesh.triangles.iter().map(|corners| corners.map(|corner| corner as usize));
+    report.figure(MeshView::new("Surface", "mm", mesh.vertices.iter().copied(), triangles));
+
+    let closed = |line: &Boundary| [line.points(), &line.points()[..1]].concat();
+    let mut above = Plot::new("From above", "x, mm", "y, mm")
+        .equal_axes()
+        .line("boundary", closed(boundary))
+        .scatter("reflection points", points.iter().map(|point| point.xy()));
+    if let Some(truth) = truth {
+        above = above.truth("true boundary", closed(truth));
+    }
+    report.figure(above);
+
+    let matched =
+        |dot: &Point2<f64>| measured.refinement.reflections.iter().any(|ray| ray.dot == *dot);
+    let (matched, stray): (Vec<_>, Vec<_>) = sight.dots.iter().copied().partition(matched);
+    match sight.image.as_ref().zip(rig.camera()) {
+        Some((image, camera)) => {
+            let picture = Picture::new("", image.pixels())
+                .markers("matched", matched.iter().map(|&dot| camera.to_pixel(dot)))
+                .markers("stray", stray.iter().map(|&dot| camera.to_pixel(dot)));
+            report.figure(
+                Gallery::new("On the screen", "grey level", Palette::Grey).picture(picture).half(),
+            )
+        }
+        None => {
+            let plot = Plot::new("On the screen", "y, mm", "z, mm").equal_axes();
+            report.figure(plot.scatter("matched", matched).scatter("stray", stray))
+        }
+    };
+
+    if let Some(errors) = truth.and_then(|truth| boundary.errors(truth, &points, rig.pitch_mm().x))
+    {
+        let parts = [
+            ("upper", errors.upper),
+            ("lower", errors.lower),
+            ("left", errors.left),
+            ("right", errors.right),
+        ];
+        let rows = parts.map(|(name, error)| {
+            let [a, b] = [error.mean_mm, error.max_mm].map(|mm| format!("{mm:.3}"));
+            let [c, d] =
+                [error.mean_percent, error.max_percent].map(|percent| format!("{percent:.2}"));
+            [name.into(), a, c, b, d]
+        });
+        let headings = ["part", "mean, mm", "mean, %", "greatest, mm", "greatest, %"];
+        report.figure(Table::new("Boundary error", headings).rows(rows));
+    }
+}
+
+fn over_time(report: &mut Report, history: &History, truth: Option<&Truth>) {
+    let plot = |title: &str, lines: &[(usize, &str)]| {
+        let empty = Plot::new(title, if history.timed { "time, s" } else { "frame" }, "mm");
+        lines.iter().fold(empty, |plot, &(i, label)| {
+            let plot = plot.line(label, &history.series[i]);
+            match truth.and_then(|truth| truth.series.get(i)) {
+                Some(series) => plot.truth("truth", series),
+                None => plot,
+            }
+        })
+    };
+    report
+        .figure(plot("Widths", &[(2, "along x"), (3, "along y")]))
+        .figure(plot(NAMES[0], &[(0, "measured")]).half())
+        .figure(plot(NAMES[1], &[(1, "measured")]).half())
+        .figure(plot("Residual of the dots", &[(4, "")]));
+}

@@ -1,0 +1,160 @@
+//! One frame's line of results.
+
+use std::fmt;
+
+use meltpool_surface::Dimensions;
+use serde::Serialize;
+
+use super::Measured;
+use super::input::Sight;
+use crate::Error;
+
+/// One frame. As JSON it is flat: `frame` and the figures, or `frame` and `error`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Row {
+    /// As the input numbers it.
+    pub frame: i64,
+    /// If the recording or the options give a rate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_s: Option<f64>,
+    /// What was found.
+    #[serde(flatten)]
+    pub outcome: Outcome,
+}
+
+/// A frame's figures, or why it has none.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Outcome {
+    /// The pool was measured.
+    Measured(Figures),
+    /// It was not.
+    Refused {
+        /// The cause.
+        error: String,
+    },
+}
+
+/// What is measured in a frame. Each 95 % interval is its figure plus or minus its margin; the
+/// LSTMs give no margins.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Figures {
+    /// Of the apex, above the plate.
+    pub height_mm: f64,
+    /// The reciprocal of the mean curvature at the apex.
+    pub radius_mm: f64,
+    /// Along the laser's direction.
+    pub width_x_mm: f64,
+    /// Across it.
+    pub width_y_mm: f64,
+    /// Of the height.
+    pub height_margin_mm: Option<f64>,
+    /// Of the radius.
+    pub radius_margin_mm: Option<f64>,
+    /// Of the width along x.
+    pub width_x_margin_mm: Option<f64>,
+    /// Of the width along y.
+    pub width_y_margin_mm: Option<f64>,
+    /// Where the pool is highest.
+    pub apex_x_mm: f64,
+    /// Likewise.
+    pub apex_y_mm: f64,
+    /// The root mean square miss of the matched dots on the screen.
+    pub residual_mm: f64,
+    /// Dots in the frame.
+    pub dots: usize,
+    /// Those of them that belong to no beam.
+    pub stray_dots: usize,
+    /// Beams on the pool that have no dot.
+    pub missing_dots: usize,
+    /// The pool reaches past the beams along x, so that width rests on extrapolation.
+    pub overfills_x: bool,
+    /// Likewise along y.
+    pub overfills_y: bool,
+}
+
+impl Row {
+    pub(super) fn new(sight: &Sight, measured: &Result<Measured, Error>) -> Self {
+        let outcome = match measured {
+            Ok(measured) => Outcome::Measured(Figures::new(measured, sight.dots.len())),
+            Err(error) => Outcome::Refused { error: error.to_string() },
+        };
+        Self { frame: sight.frame, time_s: sight.time.map(|time| time.secs()), outcome }
+    }
+
+    /// The figures, if the frame was measured.
+    pub fn figures(&self) -> Option<&Figures> {
+        match &self.outcome {
+            Outcome::Measured(figures) => Some(figures),
+            Outcome::Refused { .. } => None,
+        }
+    }
+
+    pub(super) fn error(&self) -> Option<&str> {
+        match &self.outcome {
+            Outcome::Measured(_) => None,
+            Outcome::Refused { error } => Some(error),
+        }
+    }
+}
+
+impl Figures {
+    fn new(measured: &Measured, dots: usize) -> Self {
+        let round = |mm: f64| (mm * 1e5).round() / 1e5;
+        let (shape, refinement) = (measured.shape(), &measured.refinement);
+        let [height_mm, radius_mm, width_x_mm, width_y_mm] =
+            shape.dimensions.into_array().map(round);
+        let [height_margin_mm, radius_margin_mm, width_x_margin_mm, width_y_margin_mm] =
+            refinement.margins.into_array().map(|mm| measured.chain.is_none().then(|| round(mm)));
+        Self {
+            height_mm,
+            radius_mm,
+            width_x_mm,
+            width_y_mm,
+            height_margin_mm,
+            radius_margin_mm,
+            width_x_margin_mm,
+            width_y_margin_mm,
+            apex_x_mm: round(shape.apex.x),
+            apex_y_mm: round(shape.apex.y),
+            residual_mm: round(refinement.residual_mm),
+            dots,
+            stray_dots: refinement.stray_dots,
+            missing_dots: refinement.missing_dots,
+            overfills_x: refinement.overfills[0],
+            overfills_y: refinement.overfills[1],
+        }
+    }
+
+    /// Height, radius and widths.
+    pub fn dimensions(&self) -> Dimensions {
+        [self.height_mm, self.radius_mm, self.width_x_mm, self.width_y_mm].into()
+    }
+
+    /// The four as text, each with its margin if it has one.
+    pub(super) fn texts(&self) -> [String; 4] {
+        let text = |value: f64, margin: Option<f64>, digits: usize| match margin {
+            Some(margin) => format!("{value:.digits$} ± {margin:.digits$}"),
+            None => format!("{value:.digits$}"),
+        };
+        [
+            text(self.height_mm, self.height_margin_mm, 3),
+            text(self.radius_mm, self.radius_margin_mm, 2),
+            text(self.width_x_mm, self.width_x_margin_mm, 2),
+            text(self.width_y_mm, self.width_y_margin_mm, 2),
+        ]
+    }
+}
+
+impl fmt::Display for Row {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "frame {}: ", self.frame)?;
+        let Some(figures) = self.figures() else { return f.write_str(self.error().unwrap_or("")) };
+        let [height, radius, x, y] = figures.texts();
+        let [past_x, past_y] = [figures.overfills_x, figures.overfills_y]
+            .map(|overfills| if overfills { " (past the beams)" } else { "" });
+        write!(f, "height {height}, radius {radius}, width x {x}{past_x}, width y {y}{past_y} mm")
+    }
+}

@@ -32,7 +32,7 @@ fn main() -> Result<()> {
 }
 
 fn chain(gauge: &Gauge, dots: &[Point2<f64>]) -> Option<Dimensions> {
-    Some(gauge.chain(dots).ok()??.1.shape.dimensions)
+    Some(gauge.chain(dots).ok()??.surface.shape.dimensions)
 }
 
 fn random_pools(pools: u64, lstms: &Gauge) {

@@ -28,7 +28,7 @@ pub(crate) fn benches(criterion: &mut Criterion) {
     };
     let gauge = Gauge::new(rig.clone(), &method).unwrap();
     group.bench_function("LSTM chain, published cap", |bencher| {
-        bencher.iter(|| gauge.chain(&cap).unwrap())
+        bencher.iter(|| gauge.chain(&cap).unwrap());
     });
 
     let image = Weld::new(1).frame(60).image;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 mod monitor;
+mod surface;
 
 /// Runs `meltpool` in `folder`, with arguments split at spaces.
 fn meltpool(folder: &Path, arguments: &str) -> Output {

@@ -218,7 +218,10 @@ impl Outline {
                 match witness.odds {
                     Some(odds) => weigh(&mut of_lit, 1.0 / odds, 1.0),
                     None => {
-                        of_dark.iter_mut().zip(witness.losses()).for_each(|(c, l)| weigh(c, 1.0, l))
+                        of_dark
+                            .iter_mut()
+                            .zip(witness.losses())
+                            .for_each(|(c, l)| weigh(c, 1.0, l));
                     }
                 }
             }

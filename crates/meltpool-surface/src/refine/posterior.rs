@@ -70,7 +70,7 @@ impl Prior {
                     3 | 4 => 0.002 * posterior.surface.bulge().abs(),
                     _ => 0.05 * self.spread[degree - 1].min(self.spread[degree - 2]),
                 };
-                self.spread[degree] = learnt.max(least).max(1e-6).min(FREE);
+                self.spread[degree] = learnt.max(least).clamp(1e-6, FREE);
             }
             let freedom = equations.count as f64 - (1..fitted.len()).map(decided).sum::<f64>();
             let left = equations.sum_of_squares(&(fitted - &surface.coefficients));

@@ -52,25 +52,34 @@ pub struct Measured {
     /// The refinement. It runs under either method, since the LSTMs cannot tell a concave pool or
     /// a wrong rig from a sound frame.
     pub refinement: Refinement,
-    /// Under [`Method::Lstm`], the LSTMs' points and the surface through them.
-    pub chain: Option<(Vec<Point3<f64>>, Extension)>,
+    /// What the LSTM method found, if it was chosen.
+    pub chain: Option<Chain>,
+}
+
+/// What the published chain makes of a frame.
+#[derive(Clone, Debug)]
+pub struct Chain {
+    /// The LSTMs' points on the pool, in reading order.
+    pub points: Vec<Point3<f64>>,
+    /// The surface through them.
+    pub surface: Extension,
 }
 
 impl Measured {
     /// The chosen method's shape.
     pub fn shape(&self) -> &Shape {
-        self.chain.as_ref().map_or(&self.refinement.shape, |(_, surface)| &surface.shape)
+        self.chain.as_ref().map_or(&self.refinement.shape, |chain| &chain.surface.shape)
     }
 
     /// The chosen method's surface.
     pub fn mesh(&self) -> Mesh {
-        self.chain.as_ref().map_or_else(|| self.refinement.mesh(), |(_, surface)| surface.mesh())
+        self.chain.as_ref().map_or_else(|| self.refinement.mesh(), |chain| chain.surface.mesh())
     }
 
     /// Where the chosen method has the beams meet the pool.
     pub fn points(&self) -> Vec<Point3<f64>> {
         let refined = || self.refinement.reflections.iter().map(|ray| ray.point).collect();
-        self.chain.as_ref().map_or_else(refined, |(points, _)| points.clone())
+        self.chain.as_ref().map_or_else(refined, |chain| chain.points.clone())
     }
 }
 
@@ -110,13 +119,13 @@ impl Gauge {
     pub fn chain(
         &self,
         #[cfg_attr(not(feature = "models"), expect(unused_variables))] dots: &[Point2<f64>],
-    ) -> Result<Option<(Vec<Point3<f64>>, Extension)>, Error> {
+    ) -> Result<Option<Chain>, Error> {
         #[cfg(feature = "models")]
         if let Some((model, reading)) = &self.lstm {
             let points =
                 model.points(&meltpool_surface::reading_order(&self.rig, dots)?, *reading)?;
             let surface = meltpool_surface::extend(&points)?;
-            return Ok(Some((points, surface)));
+            return Ok(Some(Chain { points, surface }));
         }
         Ok(None)
     }

@@ -22,7 +22,7 @@ use rayon::prelude::*;
 pub use self::demo::{Demo, demo};
 #[cfg(feature = "models")]
 pub use self::gauge::optics;
-pub use self::gauge::{Gauge, Measured, Method};
+pub use self::gauge::{Chain, Gauge, Measured, Method};
 use self::input::Input;
 use self::record::Record;
 pub use self::record::Summary;

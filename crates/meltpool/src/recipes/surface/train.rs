@@ -41,7 +41,7 @@ pub fn train(
     let trial = Trial { families: &Family::USUAL, flaws: Flaws::default(), seeds: 0..HELD_OUT };
     let gauge = Gauge::with_model(rig.clone(), model, Reading::ForwardReverse);
     let learned = trial.run(rig, |dots| {
-        Some((gauge.chain(dots).ok()??.1.shape.dimensions, Dimensions::default()))
+        Some((gauge.chain(dots).ok()??.surface.shape.dimensions, Dimensions::default()))
     });
     let refined = trial.run(rig, |dots| {
         refine(rig, dots).ok().map(|found| (found.shape.dimensions, found.margins))

@@ -42,7 +42,7 @@ export function launch() {
   const names = ["chromium", "chromium-browser", "google-chrome"];
   const executablePath = names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
   if (!executablePath) throw new Error("install Chromium, and put it on the path");
-  return chromium.launch({ executablePath, args: ["--enable-unsafe-swiftshader", "--disable-quic"] });
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--enable-unsafe-swiftshader", "--disable-quic"] });
 }
 
 /** A raw 16-bit frame in °C with a round pool, whose radius is in pixels. @param {number} side @param {number} radius */

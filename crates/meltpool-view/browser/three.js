@@ -17,7 +17,6 @@ export {
   MathUtils,
   Mesh,
   MeshBasicMaterial,
-  MeshLambertMaterial,
   MeshPhongMaterial,
   Object3D,
   PerspectiveCamera,

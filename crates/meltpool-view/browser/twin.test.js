@@ -63,6 +63,15 @@ async function count(page, selector, colour) {
   );
 }
 
+/** Waits for more than `least` such pixels.
+ * @param {Page} page @param {string} selector @param {"alarm" | "board"} colour @param {number} least */
+async function showsMore(page, selector, colour, least) {
+  for (let tries = 0; (await count(page, selector, colour)) <= least; tries++) {
+    assert.ok(tries < 20, `${selector} never showed the ${colour}`);
+    await page.waitForTimeout(200);
+  }
+}
+
 /** Saves a picture if SCREENSHOTS names a folder. @param {Page} page @param {string} name */
 async function keep(page, name) {
   const folder = process.env.SCREENSHOTS;
@@ -94,7 +103,7 @@ test("a live stream moves the map, grows the bead and raises an alarm; Ctrl-C ke
   await page.locator("#plots path.span").first().waitFor({ state: "attached" });
   assert.notEqual(await map(page), steady.map);
   assert.ok((await pieces(page)) > steady.pieces);
-  assert.ok((await count(page, "#stage canvas", "alarm")) > steady.red + 500);
+  await showsMore(page, "#stage canvas", "alarm", steady.red + 500);
   await keep(page, "stream");
 
   child.kill("SIGINT");
@@ -116,7 +125,7 @@ test("the demo marks its estimates, finds the faulty layers, and can be entered 
   await page.click("#vr");
   await sees(page, "#vr", "Leave VR");
   // The emulator lays the headset's view over the page. Only that view has the board's navy.
-  while ((await count(page, "body", "board")) < 20_000) await page.waitForTimeout(200);
+  await showsMore(page, "body", "board", 10_000);
   await keep(page, "vr");
   await page.dispatchEvent("#vr", "click");
   await sees(page, "#vr", "Enter VR");

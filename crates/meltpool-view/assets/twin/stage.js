@@ -4,6 +4,8 @@ import { Bead } from "./bead.js";
 
 /** The radius of the view, in millimetres, when there is no tool path to frame. */
 const UNPLANNED = 22;
+/** A drawing that takes more milliseconds than this is slow, as it is without a graphics card. */
+const SLOW = 25;
 
 export class Stage {
   scene = new THREE.Scene();
@@ -13,7 +15,13 @@ export class Stage {
   #part = new THREE.Group();
   #plate = new THREE.Group();
   #nozzle = nozzle();
+  /** The view was turned or changed, and is drawn at once. */
   #stale = true;
+  /** The bead has grown, which can wait. */
+  #grown = false;
+  /** The time of the last animation frame, if it drew. */
+  #drawnAt = NaN;
+  #restUntil = 0;
   #follows;
   #gridStep;
   #bead;
@@ -57,10 +65,18 @@ export class Stage {
     this.controls.addEventListener("change", () => (this.#stale = true));
     this.controls.saveState();
     new ResizeObserver(() => this.fit()).observe(canvas);
-    this.renderer.setAnimationLoop(() => {
-      if (this.#stale || this.renderer.xr.isPresenting) this.renderer.render(this.scene, this.camera);
-      this.#stale = false;
-    });
+    this.renderer.setAnimationLoop((now) => this.#draw(now));
+  }
+
+  /** Draws if anything changed. A slow drawing is followed by a rest, which keeps the panels prompt. @param {number} now */
+  #draw(now) {
+    const took = now - this.#drawnAt;
+    if (took > SLOW) this.#restUntil = now + Math.min(4 * took, 500);
+    const due = this.#stale || (this.#grown && now >= this.#restUntil) || this.renderer.xr.isPresenting;
+    this.#drawnAt = due ? now : NaN;
+    if (!due) return;
+    this.renderer.render(this.scene, this.camera);
+    this.#stale = this.#grown = false;
   }
 
   /** Matches the drawing to the size of its element. */
@@ -86,7 +102,7 @@ export class Stage {
         this.#plate.position.x = Math.round((x - UNPLANNED) / this.#gridStep) * this.#gridStep;
       }
     }
-    this.#stale = true;
+    this.#grown = true;
   }
 
   /** @param {string} what */
@@ -103,12 +119,13 @@ export class Stage {
 function plate(width, depth, step, thickness) {
   const [x, y] = [width, depth].map((side) => Math.ceil(side / step / 2) * step);
   const slab = new THREE.BoxGeometry(2 * x, 2 * y, thickness).translate(0, 0, -thickness * 0.51);
+  const [top, side] = ["#29313d", "#1f2631"].map((color) => new THREE.MeshBasicMaterial({ color }));
   const ends = [];
   for (let at = -x; at <= x; at += step) ends.push([at, -y], [at, y]);
   for (let at = -y; at <= y; at += step) ends.push([-x, at], [x, at]);
   const grid = new THREE.BufferGeometry().setFromPoints(ends.map((end) => new THREE.Vector3(...end)));
   return [
-    new THREE.Mesh(slab, new THREE.MeshLambertMaterial({ color: "#2c3441" })),
+    new THREE.Mesh(slab, [side, side, side, side, top, side]),
     new THREE.LineSegments(grid, new THREE.LineBasicMaterial({ color: "#3a4455" })),
   ];
 }

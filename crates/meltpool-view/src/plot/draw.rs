@@ -9,12 +9,12 @@ use crate::svg::{Layer, Legend, Style, drawing, percent};
 impl From<Plot> for Figure {
     fn from(mut plot: Plot) -> Self {
         let has_line = plot.layers.iter().any(|l| matches!(l.style, Style::Line | Style::Truth));
-        let wide = has_line && !plot.half;
+        let (wide, tall) = (has_line && !plot.half, !has_line || plot.equal_axes);
         plot.layers.extend(binned(&plot.histograms));
         let empty = !plot.points().any(drawable);
-        let (x, y) = plot.axes(wide);
+        let (x, y) = plot.axes(tall);
         let x_ticks = x.ticks(plot.step(x, 0, if wide { 8 } else { 5 }));
-        let y_ticks = y.ticks(plot.step(y, 1, if wide { 4 } else { 5 }));
+        let y_ticks = y.ticks(plot.step(y, 1, if tall { 5 } else { 4 }));
         plot.layers.extend(plot.guides.iter().map(|(label, guide)| guide.layer(label, x, y)));
 
         let mut legend = Legend::default();
@@ -23,7 +23,7 @@ impl From<Plot> for Figure {
         let shape = plot.equal_axes.then(|| format!("--shape:{:.4}", x.width() / y.width()));
         let longest = y_ticks.iter().map(|(_, label)| label.chars().count()).max().unwrap_or(0);
         Self(html! {
-            figure.plot.half[!wide].equal[plot.equal_axes] {
+            figure.plot.half[!wide].tall[tall].equal[plot.equal_axes] {
                 figcaption { b { (plot.title) } (legend.markup()) }
                 @if empty { p.empty { "No values" } } @else {
                     .axes style={ "--gutter:" (longest.max(6)) "ch" } {
@@ -50,7 +50,7 @@ impl Plot {
         self.layers.iter().flat_map(|layer| layer.points.iter().copied())
     }
 
-    fn axes(&self, wide: bool) -> (Axis, Axis) {
+    fn axes(&self, tall: bool) -> (Axis, Axis) {
         let (mut xs, mut ys): (Vec<f64>, Vec<f64>) = self.points().map(|[x, y]| (x, y)).unzip();
         for (_, guide) in &self.guides {
             match guide {
@@ -65,7 +65,7 @@ impl Plot {
             }
         }
         let never_negative = !ys.iter().any(|&y| y < 0.0);
-        let mut x = Axis::over(xs).padded(if wide { 0.0 } else { 0.05 });
+        let mut x = Axis::over(xs).padded(if tall { 0.05 } else { 0.0 });
         let mut y = Axis::over(ys).padded(0.07);
         if !self.histograms.is_empty() {
             y.low = 0.0;

@@ -49,8 +49,8 @@ pub(super) fn page(scene: &Scene) -> String {
                     h1 { (scene.title) }
                     #status {}
                     b #offline.alarm hidden { "No connection: this is the last frame received" }
-                    .choice {
-                        (choice("window", "recent", "Plot recent frames", true))
+                    .choice title="What the plots show" {
+                        (choice("window", "recent", "Recent", true))
                         (choice("window", "whole", "Whole run", false))
                     }
                     (scene.source.mark())

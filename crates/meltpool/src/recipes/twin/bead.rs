@@ -67,11 +67,11 @@ impl Process {
     pub(super) fn note(&self) -> &'static str {
         match (&self.tool_path, self.scale, self.feed) {
             (None, ..) => "No tool path: the frames are laid in a row, not to scale.",
-            (_, None, _) => "On the tool path. With no scale, width and height are not to scale.",
+            (_, None, _) => "With no pixel size given, width and height are not to scale.",
             (.., None) => {
-                "On the tool path, as wide as the pool. With no feed, height is not to scale."
+                "Width from the pool. With no feed given, height is not to scale."
             }
-            _ => "On the tool path, as wide as the pool, as high as the feed allows.",
+            _ => "Width from the pool, height from the feed.",
         }
     }
 

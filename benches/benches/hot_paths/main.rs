@@ -8,6 +8,7 @@ mod interpolation;
 mod kernels;
 mod readers;
 mod surface;
+mod view;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -22,5 +23,6 @@ fn main() {
     kernels::benches(&mut criterion);
     readers::benches(&mut criterion);
     surface::benches(&mut criterion);
+    view::benches(&mut criterion);
     criterion.final_summary();
 }

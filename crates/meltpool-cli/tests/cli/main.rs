@@ -5,6 +5,7 @@ use std::process::{Command, Output};
 
 mod monitor;
 mod surface;
+mod twin;
 
 /// Runs `meltpool` in `folder`, with arguments split at spaces.
 fn meltpool(folder: &Path, arguments: &str) -> Output {

@@ -10,14 +10,14 @@ use crate::{fails, real_data, succeeds};
 const MONITOR: &str = "monitor --thermal in --threshold 1400 --out out";
 
 /// A text frame of 12 by 12 with a hot block `side` wide and 3 high.
-fn block(side: usize) -> String {
+pub(crate) fn block(side: usize) -> String {
     let cell =
         |y, x| if (4..7).contains(&y) && (1..=side).contains(&x) { "1700.5" } else { "20.5" };
     (0..12).map(|y| (0..12).map(|x| cell(y, x)).collect::<Vec<_>>().join(",") + "\n").collect()
 }
 
 /// A folder with `in/Frame_N.csv` for each number and text.
-fn recording(frames: impl IntoIterator<Item = (usize, String)>) -> TempDir {
+pub(crate) fn recording(frames: impl IntoIterator<Item = (usize, String)>) -> TempDir {
     let folder = tempdir().unwrap();
     fs::create_dir(folder.path().join("in")).unwrap();
     for (number, text) in frames {

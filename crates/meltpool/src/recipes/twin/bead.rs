@@ -68,9 +68,7 @@ impl Process {
         match (&self.tool_path, self.scale, self.feed) {
             (None, ..) => "No tool path: the frames are laid in a row, not to scale.",
             (_, None, _) => "With no pixel size given, width and height are not to scale.",
-            (.., None) => {
-                "Width from the pool. With no feed given, height is not to scale."
-            }
+            (.., None) => "Width from the pool. With no feed given, height is not to scale.",
             _ => "Width from the pool, height from the feed.",
         }
     }

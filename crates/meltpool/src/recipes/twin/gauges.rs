@@ -68,3 +68,36 @@ fn value(quantity: Quantity, reading: &Reading) -> Option<f64> {
     };
     tells.then(|| quantity.of(&reading.row).unwrap_or(f64::NAN))
 }
+
+#[cfg(test)]
+mod tests {
+    use meltpool_core::ndarray::Array2;
+    use meltpool_core::{Frame, Time, Unit};
+
+    use super::*;
+    use crate::{Error, Monitor};
+
+    /// A second of frames with a pool 4 pixels wide.
+    fn camera<U: Unit>(rate: u32, level: f32) -> impl Iterator<Item = Result<Frame<U>, Error>> {
+        let in_pool = |(y, x)| (6..10).contains(&y) && (3..13).contains(&x);
+        let pixels = Array2::from_shape_fn((16, 16), |at| if in_pool(at) { level } else { 0.0 });
+        let time = move |frame| Time::from_secs(f64::from(frame) / f64::from(rate));
+        (0..=rate).map(move |frame| Ok(Frame::new(pixels.clone()).at(time(frame))))
+    }
+
+    #[test]
+    fn an_interpolated_temperature_is_never_shown_as_the_peak() {
+        let mut rig = Rig::new(1400.0);
+        rig.visible.scale = Some(0.5);
+        let gauges = Gauges::new(&rig, true, true, false);
+        let readings = Monitor::new(rig).unwrap().both(camera(5, 2000.0), camera(10, 250.0));
+        let shown: Vec<_> = readings.map(|reading| gauges.read(&reading.unwrap())).collect();
+        assert_eq!(
+            shown.iter().map(Vec::len).collect::<Vec<_>>(),
+            [3, 2, 3, 2, 3, 2, 3, 2, 3, 2, 3]
+        );
+        let [width, _, peak] = shown[0][..] else { unreachable!() };
+        assert!(width.unit == "mm" && (width.value - 2.0).abs() < 0.3, "{width:?}");
+        assert_eq!((peak.value, peak.unit), (2000.0, "°C"));
+    }
+}

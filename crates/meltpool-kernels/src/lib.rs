@@ -34,4 +34,4 @@ pub use norm::BatchNorm;
 pub use parallel::{in_batches, side_by_side};
 pub use pool::max_pool;
 pub use resample::{fold_pixels, unfold_pixels, upsample};
-pub use swin::{ChannelNorm, SwinBlock};
+pub use swin::{ChannelNorm, SwinBlock, blend_patches, describe_patches};

@@ -19,6 +19,7 @@ type Maker = fn(Preset, usize, &burn::tensor::Device) -> Result<Specimen, Error>
 const MODELS: &[(&str, Maker)] = &[
     // One line for each model, such as `("mtvfi", crate::mtvfi::specimen),`.
     ("surface", crate::surface::specimen),
+    ("swinfusion", crate::swinfusion::specimen),
 ];
 
 /// A network and one batch for it.

@@ -1,9 +1,10 @@
-//! The Swin transformer block.
+//! The Swin transformer block, and the steps around it.
 
 mod fused;
 mod grid;
 mod lanewise;
 mod norm;
+mod patches;
 #[cfg(test)]
 mod tests;
 mod window;
@@ -13,9 +14,10 @@ use burn::tensor::activation::{gelu, softmax};
 use burn::tensor::{Int, Tensor, TensorData};
 use grid::{Grid, HALF, OFFSETS, SIDE, TOKENS, position};
 pub use norm::ChannelNorm;
+pub use patches::{blend_patches, describe_patches};
 
 use crate::packed::Packed;
-use crate::parallel::Aligned;
+use crate::parallel::{Aligned, side_by_side};
 use crate::{Dense, Init};
 
 /// Where a cross block takes its keys and values from: another image, and the norm for it.
@@ -94,7 +96,8 @@ impl SwinBlock {
     /// As [`forward`](Self::forward), and if the images differ in shape.
     pub fn cross([first, second]: [&Self; 2], [a, b]: [Tensor<4>; 2]) -> [Tensor<4>; 2] {
         assert_eq!(a.dims(), b.dims(), "cross-attention needs images of one shape");
-        [first.run(&a, Some((&b, &second.norm1))), second.run(&b, Some((&a, &first.norm1)))]
+        let of_a = || first.run(&a, Some((&b, &second.norm1)));
+        side_by_side(&a.device(), of_a, || second.run(&b, Some((&a, &first.norm1)))).into()
     }
 
     fn run(&self, x: &Tensor<4>, context: Option<Context>) -> Tensor<4> {

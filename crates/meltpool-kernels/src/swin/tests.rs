@@ -46,6 +46,19 @@ proptest! {
     }
 
     #[test]
+    fn patches_and_their_gradient_equal_the_composition(
+        [samples, down, across, side] in [1..3usize, 1..5usize, 1..9usize, 1..7usize], seed: u64,
+    ) {
+        let images = [1, 2].map(|n| random([samples, 1, down * side, across * side], seed ^ n).abs());
+        let a = || images[0].clone();
+        assert_same(|| describe_patches(a(), side), || patches::describe_composed(a(), side));
+        let fields = (random([samples, 2, down, across], seed) * 4.0).autodiff().require_grad();
+        let images = images.map(Tensor::autodiff);
+        let composed = patches::blend_composed(fields.clone(), images.clone());
+        assert_same_gradients(blend_patches(fields.clone(), images), composed, &[&fields]);
+    }
+
+    #[test]
     fn the_norm_and_its_gradients_equal_the_composition(
         dims in [1..3usize, 3..20usize, 1..6usize, 1..23usize], seed: u64,
     ) {

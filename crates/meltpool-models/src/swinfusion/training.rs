@@ -1,0 +1,246 @@
+//! Training on measured pairs, then on interpolated ones too.
+
+use burn::module::Module;
+use burn::tensor::{Device, Tensor, TensorData};
+use meltpool_core::ndarray::{Array2, ArrayView2, Zip, s};
+use meltpool_core::{Frame, Normalised, Origin, Warning};
+use meltpool_geometry::Dihedral;
+use meltpool_metrics::fusion::Scores;
+use rand::RngExt;
+use rayon::prelude::*;
+
+use super::loss::loss;
+use super::{Architecture, Network, SwinFusion, in_windows, padded};
+use crate::Error;
+use crate::blueprint::{Blueprint, within};
+use crate::train::{
+    Block, Outcome, Progress, Random, Score, Split, Stage, Task, Trainer, Training,
+};
+
+/// The usual [`Lessons::edge_weight`].
+pub const EDGE_WEIGHT: f32 = 60.0;
+
+const HELD_OUT: f64 = 0.15;
+/// With fewer pairs than this, training ends on the held-out ones too.
+const FEW: usize = 20;
+/// The parts of the budget that go to that, and to the stage with interpolated pairs.
+const REFIT_SHARE: f64 = 0.15;
+const SECOND_SHARE: f64 = 0.35;
+/// Validation and the final scores see about this many tokens, in at most this many pairs.
+const JUDGED_TOKENS: usize = 60_000;
+const JUDGED_PAIRS: usize = 12;
+
+/// Registered views of one moment, each scaled over its camera's fixed range.
+#[derive(Clone, Debug)]
+pub struct Pair {
+    /// If its origin is [`Origin::Interpolated`], only the second stage learns from the pair.
+    pub thermal: Frame<Normalised>,
+    /// Of the same size.
+    pub visible: Frame<Normalised>,
+}
+
+/// What a fuser learns from. It needs no labels.
+#[derive(Clone, Copy, Debug)]
+pub struct Lessons<'a> {
+    /// Each run holds the consecutive pairs of one scene, or its only pair.
+    pub runs: &'a [Vec<Pair>],
+    /// The weight of lost edges, beside the paper's 10, 20 and 20. With 0 the loss is the paper's,
+    /// and the result is close to the per-pixel maximum.
+    pub edge_weight: f32,
+    /// A model to go on from. Its size overrules the preset.
+    pub start: Option<&'a SwinFusion>,
+}
+
+impl<'a> Lessons<'a> {
+    /// For a new model, with the usual loss.
+    pub fn new(runs: &'a [Vec<Pair>]) -> Self {
+        Self { runs, edge_weight: EDGE_WEIGHT, start: None }
+    }
+
+    fn pairs(&self, blocks: &[Block]) -> Vec<&'a Pair> {
+        blocks.iter().flat_map(|block| &self.runs[block.run][block.items.clone()]).collect()
+    }
+}
+
+impl SwinFusion {
+    /// Trains a model, and scores it beside the per-pixel maximum on pairs that it was not fitted to.
+    pub fn train(
+        lessons: Lessons,
+        training: &Training,
+        progress: &mut dyn FnMut(&Progress),
+    ) -> Result<(Self, Outcome), Error> {
+        let Lessons { runs, edge_weight, start } = lessons;
+        within("the edge weight", edge_weight, 0.0..=1000.0).map_err(Error::Invalid)?;
+        let architecture =
+            start.map_or(Architecture::of(training.preset), |start| start.architecture);
+        runs.iter().flatten().try_for_each(Pair::check)?;
+        let split = Split::new(&runs.iter().map(Vec::len).collect::<Vec<_>>(), HELD_OUT, 1);
+        let (fitted, held_out) = (lessons.pairs(&split.training), lessons.pairs(&split.validation));
+        if fitted.is_empty() {
+            return Err(Error::Invalid("there are no pairs to train on".into()));
+        }
+        let mut trainer = Trainer::new(training, progress)?;
+        let device = trainer.device();
+        let mut network = match start {
+            Some(start) => start.network.clone().to_device(&device),
+            None => architecture.initialise(training.seed, &device)?,
+        };
+
+        let measured: Vec<_> = fitted
+            .iter()
+            .copied()
+            .filter(|pair| pair.thermal.origin != Origin::Interpolated)
+            .collect();
+        let refit = if !held_out.is_empty() && fitted.len() + held_out.len() < FEW {
+            REFIT_SHARE
+        } else {
+            0.0
+        };
+        let learning_rate = if architecture.blends() { 3e-3 } else { 2e-4 };
+        let mut stage = Stage { learning_rate, share: 1.0 - refit, ..Stage::default() };
+        let judged = judged(&held_out, architecture);
+        let mut task = Crops { architecture, edge_weight, pairs: measured, judged };
+        if (1..fitted.len()).contains(&task.pairs.len()) {
+            network = trainer.fit(
+                network,
+                &mut task,
+                Stage { share: stage.share - SECOND_SHARE, ..stage },
+            )?;
+            stage = Stage {
+                name: "retraining",
+                share: SECOND_SHARE,
+                learning_rate: learning_rate / 2.0,
+                ..stage
+            };
+        }
+        task.pairs = fitted;
+        let mut model =
+            Self { architecture, network: trainer.fit(network, &mut task, stage)?, device };
+        let mut outcome = model.judge(&task.judged, edge_weight > 0.0);
+        if refit > 0.0 {
+            task.pairs.extend(held_out);
+            let stage = Stage {
+                name: "refitting",
+                share: refit,
+                learning_rate: learning_rate / 5.0,
+                ..stage
+            };
+            model.network = trainer.refit(model.network, &mut task, stage)?;
+            outcome.held_out += ", before the model was refitted on all pairs";
+        }
+        outcome.curves = trainer.finish();
+        Ok((model, outcome))
+    }
+
+    fn judge(&self, pairs: &[[ArrayView2<f32>; 2]], seeks_edges: bool) -> Outcome {
+        let score = |sources: &[ArrayView2<f32>; 2]| {
+            let grey = |image: ArrayView2<f32>| image.mapv(|value| (255.0 * value).round());
+            let [a, b] = sources.map(grey);
+            let fused = [
+                grey(self.picture(*sources).view()),
+                Zip::from(&a).and(&b).map_collect(|a, &b| a.max(b)),
+            ];
+            let [ours, maximum] =
+                fused.map(|fused| Scores::of(a.view(), b.view(), fused.view()).ok());
+            ours.zip(maximum)
+        };
+        let (ours, maximum): (Vec<_>, Vec<_>) = pairs.par_iter().filter_map(score).unzip();
+        let count = ours.len();
+        let held_out =
+            format!("{count} pair{}, as 8-bit pictures", if count == 1 { "" } else { "s" });
+        let mut outcome = Outcome { held_out, ..Outcome::default() };
+        let Some((ours, maximum)) = Scores::mean(&ours).zip(Scores::mean(&maximum)) else {
+            let text = "no pair was held out, so the model is untested; give two or more, of 44×44 pixels or more";
+            outcome.warnings.push(Warning(text.into()));
+            return outcome;
+        };
+        let rows = Scores::NAMES.into_iter().zip(ours.values()).zip(maximum.values());
+        outcome.scores =
+            rows.map(|((name, ours), theirs)| Score::new(name, ours, "maximum", theirs)).collect();
+        if seeks_edges && ours.qabf <= maximum.qabf {
+            let text = "the model keeps no more edges than the maximum; train for longer, or on more pairs";
+            outcome.warnings.push(Warning(text.into()));
+        }
+        outcome
+    }
+}
+
+impl Pair {
+    fn check(&self) -> Result<(), Error> {
+        self.thermal.check_same_size(&self.visible)?;
+        match self.thermal.dim() {
+            (0, _) | (_, 0) => Err(Error::Invalid("a pair has no pixels".into())),
+            _ => Ok(()),
+        }
+    }
+
+    /// The part of both frames from a corner, no larger than `side` each way.
+    fn crop(
+        &self,
+        side: usize,
+        mut corner: impl FnMut(usize) -> usize,
+    ) -> [ArrayView2<'_, f32>; 2] {
+        let (rows, columns) = self.thermal.dim();
+        let [rows, columns] = [rows, columns].map(|len| {
+            let first = corner(len.saturating_sub(side));
+            first..len.min(first + side)
+        });
+        [&self.thermal, &self.visible]
+            .map(|frame| frame.pixels().slice_move(s![rows.clone(), columns.clone()]))
+    }
+}
+
+/// The middles of evenly spread pairs, few and small enough to judge often.
+fn judged<'a>(pairs: &[&'a Pair], architecture: Architecture) -> Vec<[ArrayView2<'a, f32>; 2]> {
+    // An odd step takes measured and interpolated pairs alike.
+    let pairs = pairs.iter().step_by(pairs.len().div_ceil(JUDGED_PAIRS) | 1);
+    let side = (JUDGED_TOKENS / pairs.len().max(1)).isqrt() * architecture.patch;
+    pairs.map(|pair| pair.crop(side, |slack| slack / 2)).collect()
+}
+
+struct Crops<'a> {
+    architecture: Architecture,
+    edge_weight: f32,
+    pairs: Vec<&'a Pair>,
+    judged: Vec<[ArrayView2<'a, f32>; 2]>,
+}
+
+impl Crops<'_> {
+    /// A crop, turned and mirrored. The loss treats both sources alike, so they may also change
+    /// places and contrast, which teaches the model to judge by what it sees.
+    fn draw(&self, side: usize, random: &mut Random) -> [Array2<f32>; 2] {
+        let pair = self.pairs[random.random_range(0..self.pairs.len())];
+        let (turn, varies) = (Dihedral::random(random), random.random_bool(0.5));
+        let mut crops = pair.crop(side, |slack| random.random_range(0..=slack)).map(|crop| {
+            let gain = if varies { random.random_range(0.4..1.0) } else { 1.0 };
+            let floor = (1.0 - gain) * random.random::<f32>();
+            turn.apply(crop).mapv(|value| floor + gain * value)
+        });
+        crops.rotate_left(usize::from(varies && random.random()));
+        crops
+    }
+}
+
+impl Task for Crops<'_> {
+    type Network = Network;
+
+    fn loss(&mut self, network: &Network, random: &mut Random, device: &Device) -> Tensor<1> {
+        let (batch, side) =
+            if self.architecture.blends() { (4, 2 * self.architecture.tile()) } else { (2, 32) };
+        let crops: Vec<_> = (0..batch).map(|_| self.draw(side, random)).collect();
+        let sources = [0, 1].map(|source| {
+            let values: Vec<_> =
+                crops.iter().map(|crop| padded(crop[source].view(), side, side)).collect();
+            Tensor::from_data(TensorData::new(values.concat(), [batch, 1, side, side]), device)
+        });
+        loss(network.forward(sources.clone()), sources, self.edge_weight)
+    }
+
+    fn validate(&mut self, network: &Network, device: &Device) -> Option<f32> {
+        let losses = self.judged.iter().map(|crops| {
+            let sources = crops.map(|crop| in_windows(crop, self.architecture, device));
+            loss(network.forward(sources.clone()), sources, self.edge_weight).into_scalar::<f32>()
+        });
+        (!self.judged.is_empty()).then(|| losses.sum::<f32>() / self.judged.len() as f32)
+    }
+}

@@ -1,8 +1,13 @@
-"""Times a specimen's twin in PyTorch, and exports it to ONNX: `KIND MODEL SPECIMEN`."""
+"""Times a specimen's twin in PyTorch, and exports it to ONNX: `KIND MODEL SPECIMEN`.
+
+With `MELTPOOL_PEERS_COMPILE=1` it also tries `torch.compile`, which needs a C++ compiler and
+adds up to several minutes a row.
+"""
 
 import copy
 import importlib
 import json
+import os
 import sys
 import warnings
 from collections.abc import Iterator
@@ -13,6 +18,7 @@ from typing import Any
 import torch
 from safetensors import safe_open
 from torch import Tensor, nn
+from torch.nn.utils import fuse_conv_bn_eval
 from torch.utils.flop_counter import FlopCounterMode
 
 from harness import THREADS
@@ -40,12 +46,22 @@ def layouts(twin: nn.Module) -> Iterator[tuple[str, nn.Module]]:
         yield "PyTorch, channels last", twin
 
 
+def folded(twin: nn.Module) -> nn.Module:
+    """Folds each batch norm into its convolution, in place."""
+    for pair in (module for module in twin.modules() if isinstance(module, nn.Sequential)):
+        for at in range(len(pair) - 1):
+            if isinstance(pair[at + 1], nn.BatchNorm2d | nn.BatchNorm3d):
+                pair[at] = fuse_conv_bn_eval(pair[at], pair[at + 1], pair[at].transposed)
+                pair[at + 1] = nn.Identity()
+    return twin
+
+
 def inference(twin: nn.Module, inputs: tuple[Tensor, ...]) -> Iterator[tuple[str, Run]]:
-    for name, network in layouts(twin):
+    for name, network in layouts(folded(twin)):
         yield name, partial(network, *inputs)
-    # This folds batch norm into the convolutions and keeps oneDNN's packed weights.
-    frozen = torch.jit.optimize_for_inference(torch.jit.trace(twin, inputs, check_trace=False))
-    yield "PyTorch, frozen", partial(frozen, *inputs)
+    if os.environ.get("MELTPOOL_PEERS_COMPILE") == "1":
+        compiled = torch.compile(twin, options={"freezing": True, "cpp_wrapper": True})
+        yield "PyTorch, compiled", partial(compiled, *inputs)
 
 
 def training(twin: nn.Module, inputs: tuple[Tensor, ...]) -> Iterator[tuple[str, Run]]:

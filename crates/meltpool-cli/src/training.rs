@@ -25,7 +25,7 @@ pub(crate) struct TrainingArgs {
     steps: Option<u64>,
     /// Decides the first weights and the batches
     #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
+    pub(crate) seed: u64,
     /// The size of the network: compact, or paper, which wants a GPU
     #[arg(long, default_value_t)]
     preset: Preset,
@@ -37,7 +37,7 @@ pub(crate) struct TrainingArgs {
     resume: bool,
     /// Print the held-out scores as one JSON line
     #[arg(long)]
-    json: bool,
+    pub(crate) json: bool,
 }
 
 impl TrainingArgs {

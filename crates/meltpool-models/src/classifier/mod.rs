@@ -51,6 +51,8 @@ struct Description {
     levels: Levels,
     full_scale: Option<f32>,
     exposure: Exposure,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    subject: Option<String>,
 }
 
 impl Blueprint for Description {
@@ -108,6 +110,7 @@ impl ImageClassifier {
             levels: Levels::ROOT,
             full_scale: None,
             exposure: Exposure::default(),
+            subject: None,
         };
         let device = device.open()?;
         let network = description.initialise(0, &device)?.valid();
@@ -122,6 +125,17 @@ impl ImageClassifier {
     /// The names of the classes, in the order of the probabilities.
     pub fn labels(&self) -> &[String] {
         &self.description.labels
+    }
+
+    /// Notes, for the model file, what its images are if they are not a camera's frames.
+    pub fn with_subject(mut self, subject: String) -> Self {
+        self.description.subject = Some(subject);
+        self
+    }
+
+    /// What [`with_subject`](Self::with_subject) noted.
+    pub fn subject(&self) -> Option<&str> {
+        self.description.subject.as_deref()
     }
 
     /// How many weights the network has.

@@ -135,6 +135,7 @@ fn describe(
         levels,
         full_scale: dataset.full_scale,
         exposure: Exposure::fit(&brightness),
+        subject: None,
     })
 }
 

@@ -1,8 +1,11 @@
-//! What the targets for frame readers share.
+//! What the targets share.
+
+mod events;
 
 use std::io::Cursor;
 use std::path::Path;
 
+pub use events::read_events;
 use meltpool_io::{Decimal, Labels, OpenOptions, open_reader};
 
 /// Reads `data` as a file called `name`, if it begins with `magic`.

@@ -1,1 +1,60 @@
-pub(crate) fn benches(_: &mut criterion::Criterion) {}
+use std::hint::black_box;
+
+use criterion::{Criterion, Throughput};
+use meltpool::Time;
+use meltpool::events::{
+    Analyser, AnalysisSettings, BackgroundFilter, Density, Findings, Optics, ScannerPath,
+    SeamProjection, Spot, TimeProjection, Workpiece,
+};
+use meltpool::io::events::{EventWriter, open};
+use meltpool::sim::laser_weld::{Configuration, Scenario, Weld};
+
+pub(crate) fn benches(criterion: &mut Criterion) {
+    let weld = Weld::simulate(Scenario::Oil, Configuration::Sensitive, 1);
+    let Weld { sensor, ref events, .. } = weld;
+    let mut group = criterion.benchmark_group("events");
+    group.throughput(Throughput::Elements(events.len() as u64));
+
+    let folder = tempfile::tempdir().unwrap();
+    for extension in ["raw", "csv", "npy"] {
+        let path = folder.path().join("weld").with_extension(extension);
+        let write = || {
+            let mut writer = EventWriter::create(&path, Some(sensor), &[]).unwrap();
+            events.chunks(1 << 14).for_each(|batch| writer.write(batch, &[]).unwrap());
+            writer.finish().unwrap()
+        };
+        write();
+        group.bench_function(format!("write {extension}"), |b| b.iter(write));
+        group.bench_function(format!("read {extension}"), |b| {
+            b.iter(|| open(&path).unwrap().summary().unwrap());
+        });
+    }
+
+    let (mut density, mut times) = (Density::new(sensor), TimeProjection::new(sensor));
+    group.bench_function("density", |b| b.iter(|| density.add(black_box(events))));
+    group.bench_function("first and last", |b| b.iter(|| times.add(black_box(events))));
+
+    let path = ScannerPath::new(weld.path.clone()).unwrap().aligned(weld.triggers[0].time);
+    let workpiece = Workpiece::new(path, weld.spot, Optics::scaled(weld.mm_per_px)).unwrap();
+    let mut seam = SeamProjection::new(sensor, workpiece);
+    group.bench_function("along the scanner path", |b| b.iter(|| seam.add(black_box(events))));
+
+    group.bench_function("background filter", |b| {
+        b.iter(|| {
+            let mut kept = events.clone();
+            BackgroundFilter::new(sensor, Time::from_micros(1000)).unwrap().apply(&mut kept);
+            kept
+        });
+    });
+
+    let spot = Some(Spot::at(weld.spot.x, weld.spot.y));
+    let settings = AnalysisSettings { spot, ..AnalysisSettings::default() };
+    group.bench_function("rates, spatter and windows", |b| {
+        b.iter(|| {
+            let mut analyser = Analyser::new(sensor, &settings).unwrap();
+            let mut findings = Findings::default();
+            events.chunks(1 << 14).for_each(|batch| analyser.push(batch, &mut findings).unwrap());
+            analyser.finish(&mut findings).unwrap()
+        });
+    });
+}

@@ -69,6 +69,12 @@ impl ScannerPath {
         Some(self.lengths[leg] + part * (self.lengths[leg + 1] - self.lengths[leg]))
     }
 
+    /// The stretch of seam welded between two times, as far as the path covers them.
+    pub fn distances(&self, start: Time, end: Time) -> Option<[f64; 2]> {
+        let (first, last) = self.span();
+        Some([self.distance(start.max(first))?, self.distance(end.min(last))?])
+    }
+
     /// `leg` remembers the last answer, which spares a stream in time order the search.
     #[inline]
     pub(crate) fn position_near(&self, time: Time, leg: &mut usize) -> Option<Point2<f64>> {

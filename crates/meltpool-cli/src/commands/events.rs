@@ -1,19 +1,228 @@
+use std::path::PathBuf;
+use std::str::FromStr;
+
 use anyhow::Result;
+use meltpool::events::{AnalysisSettings, Feature, Optics, Roi, Sampling, Spot};
+use meltpool::io::events::{Format, ReadOptions};
+use meltpool::recipes::events::{
+    self as recipe, Filters, Input, Projection, Scanner, Settings, WeldModel, Welds,
+};
+use meltpool::{SensorSize, Time};
+
+use crate::console;
+use crate::training::TrainingArgs;
+
+const SCANNER: &str = "Scanner";
+const FILTERS: &str = "Filters";
 
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    /// A RAW, DAT, AEDAT4, CSV or NPY file of events
+    file: PathBuf,
+    /// The folder for the projections, the tables and report.html
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Write only these projections: binary, density, first or last, with commas between
+    #[arg(long, value_name = "WHICH", value_delimiter = ',', conflicts_with_all = ["model", "scanner"])]
+    only: Vec<Projection>,
+    /// A model from `train events`, or `simulated`
+    #[arg(long, value_name = "MODEL")]
+    model: Option<PathBuf>,
+    #[command(flatten)]
+    measuring: Measuring,
+    /// The step of the event rate
+    #[arg(long, value_name = "MS", default_value = "1", value_parser = millis)]
+    period: Time,
+    /// Step the event rate by this many events instead
+    #[arg(long, value_name = "N", conflicts_with = "period")]
+    every_events: Option<usize>,
+    /// Print the summary as one JSON line
+    #[arg(long, conflicts_with = "only")]
+    json: bool,
 
-pub(super) fn run(_: Args) -> Result<()> {
-    anyhow::bail!("this command is not built yet")
+    /// The scanner's log: a table of time_s, x_mm and y_mm
+    #[arg(long, value_name = "FILE", help_heading = SCANNER)]
+    scanner: Option<PathBuf>,
+    /// The camera's time at the log's time zero [default: the first rising trigger]
+    #[arg(long, value_name = "SECONDS", help_heading = SCANNER, requires = "scanner")]
+    #[arg(value_parser = finite, allow_negative_numbers = true)]
+    scanner_start: Option<f64>,
+    /// The camera's input that the scanner's trigger arrives on [default: any]
+    #[arg(long, value_name = "N", help_heading = SCANNER, requires = "scanner")]
+    #[arg(conflicts_with = "scanner_start")]
+    trigger_channel: Option<u8>,
+    /// The size of a pixel on the workpiece
+    #[arg(long, value_name = "MM_PER_PX", help_heading = SCANNER)]
+    scale: Option<f64>,
+    /// The direction of rising columns, from the scanner's x towards its y
+    #[arg(long, value_name = "DEGREES", help_heading = SCANNER, requires = "scale")]
+    #[arg(default_value_t = 0.0, allow_negative_numbers = true)]
+    rotation: f64,
+    /// Rows run against the scanner's y
+    #[arg(long, help_heading = SCANNER, requires = "scale")]
+    mirror: bool,
+
+    /// Keep only this region
+    #[arg(long, value_name = "X,Y,WIDTH,HEIGHT", help_heading = FILTERS, value_parser = numbers::<u16, 4>)]
+    roi: Option<[u16; 4]>,
+    /// Leave out pixels that fire by themselves
+    #[arg(long, help_heading = FILTERS)]
+    hot_pixels: bool,
+    /// Leave out events that no neighbouring pixel preceded within this time
+    #[arg(long, value_name = "MS", help_heading = FILTERS, value_parser = millis)]
+    denoise: Option<Time>,
+}
+
+// What measuring a recording and training on it have to agree on.
+#[derive(clap::Args)]
+struct Measuring {
+    /// The pixel that the laser hits. Without it there are no inner and outer rates
+    #[arg(long, value_name = "X,Y", value_parser = numbers::<f64, 2>)]
+    spot: Option<[f64; 2]>,
+    /// The inner circle's radius [default: the model's, or 60]
+    #[arg(long, value_name = "PIXELS", requires = "spot")]
+    radius: Option<f64>,
+    /// The length of the windows that get a verdict [default: the model's, or 10]
+    #[arg(long, value_name = "MS", value_parser = millis)]
+    window: Option<Time>,
+    /// The sensor's size, for a file that does not state it
+    #[arg(long, value_name = "WIDTHxHEIGHT")]
+    sensor: Option<SensorSize>,
+    /// The format of a file without a header, such as evt3
+    #[arg(long)]
+    format: Option<Format>,
+    /// Start a RAW file's times near zero, as Metavision does
+    #[arg(long)]
+    shift_time: bool,
+}
+
+impl Measuring {
+    fn options(&self) -> ReadOptions {
+        let Self { sensor, format, shift_time, .. } = *self;
+        ReadOptions { sensor, format, shift_time, ..ReadOptions::default() }
+    }
+
+    fn settings(&self, model: Option<&WeldModel>) -> AnalysisSettings {
+        let (window, radius) = model.map(WeldModel::trained_with).unwrap_or_default();
+        let (usual, radius) = (AnalysisSettings::default(), self.radius.or(radius));
+        AnalysisSettings {
+            spot: self
+                .spot
+                .map(|[x, y]| Spot { radius: radius.unwrap_or(Spot::RADIUS), ..Spot::at(x, y) }),
+            window: self.window.or(window).unwrap_or(usual.window),
+            ..usual
+        }
+    }
+}
+
+fn numbers<T: FromStr, const N: usize>(text: &str) -> Result<[T; N], String> {
+    let values: Option<Vec<T>> = text.split(',').map(|part| part.trim().parse().ok()).collect();
+    values
+        .and_then(|all| all.try_into().ok())
+        .ok_or(format!("give {N} numbers with commas between"))
+}
+
+fn finite(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|value: &f64| value.is_finite()).ok_or("give a number")
+}
+
+fn millis(text: &str) -> Result<Time, &'static str> {
+    finite(text).map(|ms| Time::from_secs(ms / 1000.0))
+}
+
+pub(super) fn run(args: Args) -> Result<()> {
+    let region = |[x, y, width, height]: [u16; 4]| Roi {
+        columns: x..x.saturating_add(width),
+        rows: y..y.saturating_add(height),
+    };
+    let filters =
+        Filters { roi: args.roi.map(region), hot_pixels: args.hot_pixels, noise: args.denoise };
+    let input = Input { path: args.file, options: args.measuring.options(), filters };
+    if !args.only.is_empty() {
+        console::warn(recipe::project(&input, &args.only, &args.out)?);
+        return Ok(());
+    }
+    let model = args.model.as_ref().map(WeldModel::load).transpose()?;
+    let sampling = args.every_events.map_or(Sampling::Period(args.period), Sampling::Count);
+    let (start, channel) = (args.scanner_start.map(Time::from_secs), args.trigger_channel);
+    let settings = Settings {
+        analysis: AnalysisSettings { sampling, ..args.measuring.settings(model.as_ref()) },
+        scanner: args.scanner.map(|path| Scanner { path, start, channel }),
+        optics: args.scale.map(|mm_per_px| Optics {
+            mm_per_px,
+            rotation_deg: args.rotation,
+            mirror: args.mirror,
+        }),
+        model: args.model,
+    };
+    let megabytes = input.path.metadata().ok().map(|about| (about.len() >> 20) as usize);
+    let bar = console::progress(megabytes.filter(|&size| size > 0), "MiB");
+    let summary =
+        recipe::analyse(&input, &settings, &args.out, &mut |read| bar.set_position(read >> 20))?;
+    drop(bar);
+    console::warn(&summary.warnings);
+    console::note(format_args!("wrote {}", args.out.join("report.html").display()));
+    if args.json {
+        return Ok(console::json(&summary)?);
+    }
+    let (events, spatters) = (summary.events, summary.spatters);
+    Ok(console::print(format_args!(
+        "{}. {events} events, {spatters} spatters.",
+        summary.headline()
+    ))?)
 }
 
 #[derive(clap::Args)]
-pub(crate) struct TrainArgs {}
-
-pub(super) fn train(_: TrainArgs) -> Result<()> {
-    anyhow::bail!("this command is not built yet")
+pub(crate) struct TrainArgs {
+    /// A folder with a folder of recordings for each class
+    #[arg(required_unless_present = "simulated")]
+    dir: Option<PathBuf>,
+    /// Train on this many simulated welds instead
+    #[arg(long, value_name = "N", conflicts_with_all = ["dir", "Measuring"])]
+    simulated: Option<usize>,
+    /// Train a CNN on this projection (binary, density, first or last), and no trees. Only a CNN takes time
+    #[arg(long, value_name = "PROJECTION")]
+    cnn: Option<Projection>,
+    /// Let the trees ask only about total, inner and outer events, and not about spatter
+    #[arg(long, conflicts_with = "cnn")]
+    rates_only: bool,
+    #[command(flatten)]
+    measuring: Measuring,
+    #[command(flatten)]
+    training: TrainingArgs,
 }
 
-pub(super) fn demo(_: &super::demo::Args) -> Result<()> {
-    anyhow::bail!("this command is not built yet")
+pub(super) fn train(args: TrainArgs) -> Result<()> {
+    let TrainArgs { measuring, training, cnn, .. } = &args;
+    let welds = match &args.dir {
+        Some(dir) => {
+            Welds::read(dir, &measuring.options(), &measuring.settings(None), cnn.as_slice())?
+        }
+        None => {
+            Welds::simulate(args.simulated.unwrap_or_default(), training.seed, cnn.as_slice())?.0
+        }
+    };
+    if let Some(projection) = *cnn {
+        return training.run(&welds.files(), |settings, progress| {
+            let (model, outcome) = welds.train_network(projection, settings, progress)?;
+            model.save(&training.out, &welds.files()).map(|()| outcome)
+        });
+    }
+    let features = if args.rates_only { Feature::RATES } else { Feature::ALL };
+    let trained = welds.train_trees(features, training.seed)?;
+    trained.model.save(&training.out, &welds.files())?;
+    console::warn(&trained.warnings);
+    console::note(format_args!("wrote {}", training.out.display()));
+    Ok(if training.json { console::json(&trained) } else { console::print(&trained) }?)
+}
+
+pub(super) fn demo(args: &super::demo::Args) -> Result<()> {
+    console::print(recipe::demo(args.seed, &args.out)?)?;
+    let out = args.out.display();
+    console::note(format_args!(
+        "wrote {out}/report.html. To measure its weld with oil as you would your own:\n  \
+         meltpool events {out}/weld.raw --spot 640,360 --scanner {out}/scanner.csv --scale 0.02 \
+         --out {out}/weld"
+    ));
+    Ok(())
 }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
+use std::str::FromStr;
 
 use meltpool_core::{SensorSize, Warnings};
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::decoder::{Decoder, Problem};
 use super::source::Framing;
 use super::{ReadOptions, aedat, npy, prophesee, text};
+use crate::Error;
 
 /// How events are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,6 +48,29 @@ impl fmt::Display for Format {
             Self::Aedat4 => "AEDAT4",
             Self::Csv => "CSV",
             Self::Npy => "NPY",
+        })
+    }
+}
+
+impl FromStr for Format {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Ok(match text.to_lowercase().replace(['.', '-', '_', ' '], "").as_str() {
+            "evt3" | "evt30" => Self::Evt3,
+            "evt2" | "evt20" => Self::Evt2,
+            "evt21" => Self::Evt21,
+            "evt21legacy" => Self::Evt21Legacy,
+            "dat" => Self::Dat,
+            "aedat4" => Self::Aedat4,
+            "csv" => Self::Csv,
+            "npy" => Self::Npy,
+            _ => {
+                return Err(Error::Setting(format!(
+                    "`{text}` is no format of events; give evt3, evt2, evt21, evt21-legacy, dat, \
+                     aedat4, csv or npy"
+                )));
+            }
         })
     }
 }

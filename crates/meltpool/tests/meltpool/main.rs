@@ -1,4 +1,5 @@
 //! The library, used from outside.
 
+mod events;
 mod layers;
 mod monitor;

@@ -1,0 +1,115 @@
+use std::fs;
+use std::path::Path;
+
+use meltpool::io::events::EventWriter;
+use meltpool::sim::laser_weld::{Configuration, Scenario, Weld};
+use serde_json::{Value, json};
+
+use crate::{fails, succeeds};
+
+const HEADER: &str = "t,x@4,y@2,on\n";
+
+fn summary(folder: &Path, arguments: &str) -> Value {
+    serde_json::from_str(&succeeds(folder, &format!("events {arguments} --out out --json")))
+        .unwrap()
+}
+
+fn warns(summary: &Value, text: &str) -> bool {
+    summary["warnings"].to_string().contains(text)
+}
+
+/// The data of the 4×2 density image.
+fn density(folder: &Path) -> Vec<u32> {
+    let file = fs::read(folder.join("out/density.npy")).unwrap();
+    file[file.len() - 32..].as_chunks().0.iter().map(|&count| u32::from_le_bytes(count)).collect()
+}
+
+fn column(file: &Path, name: &str) -> Vec<String> {
+    let mut table = csv::Reader::from_path(file).unwrap();
+    let index = table.headers().unwrap().iter().position(|heading| heading == name).unwrap();
+    table.records().map(|row| row.unwrap()[index].to_owned()).collect()
+}
+
+#[test]
+fn counts_are_right_with_strays_and_slight_disorder() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let rows = "0,0,0,1\n1200,3,1,1\n900,3,1,0\n1300,4,0,1\n3500,1,0,1\n";
+    fs::write(folder.join("a.csv"), [HEADER, rows].concat()).unwrap();
+    assert!(warns(&summary(folder, "a.csv --spot 0,0 --radius 1"), "(4, 0)"));
+    assert_eq!(density(folder), [1, 1, 0, 0, 0, 0, 0, 2]);
+    let rates = |name| column(&folder.join("out/rates.csv"), name);
+    assert_eq!([rates("events"), rates("inner")], [["2", "1", "0", "1"], ["1", "0", "0", "1"]]);
+
+    assert_eq!(summary(folder, "a.csv --roi 2,0,2,2")["events"], 2);
+    assert_eq!(rates("outer"), [""]);
+}
+
+#[test]
+fn a_reset_clock_stops_the_rates_but_not_the_density() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    fs::write(folder.join("a.csv"), [HEADER, "900000,0,0,1\n5,1,1,1\n"].concat()).unwrap();
+    fails(folder, "events a.csv --out out", "a.csv: time runs backward, from 0.9 s to 0.000005 s");
+    assert_eq!(fs::read_dir(folder.join("out")).unwrap().count(), 0);
+    succeeds(folder, "events a.csv --only density --out out");
+    assert_eq!(density(folder), [1, 0, 0, 0, 0, 1, 0, 0]);
+}
+
+#[test]
+fn an_empty_recording_has_empty_results_and_no_class() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("a.csv"), HEADER).unwrap();
+    let all = summary(folder.path(), "a.csv --model simulated --spot 1,1");
+    assert_eq!(json!([all["events"], all["start_s"], all["class"]]), json!([0, null, null]));
+    assert!(warns(&all, "no events") && density(folder.path()) == [0; 8]);
+}
+
+#[test]
+fn the_demos_weld_is_placed_as_far_as_the_scanner_path_goes() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    succeeds(folder, "demo laser-weld --out .");
+    let job = "weld.raw --spot 640,360 --scale 0.02 --scanner scanner.csv";
+    assert_eq!(summary(folder, job)["warnings"], json!([]));
+    let places = || column(&folder.join("out/windows.csv"), "seam_mm");
+    let whole = places();
+
+    let log = fs::read_to_string(folder.join("scanner.csv")).unwrap();
+    fs::write(folder.join("scanner.csv"), log.split_inclusive('\n').take(1000).collect::<String>())
+        .unwrap();
+    assert!(warns(&summary(folder, job), "have no place on the seam"));
+    assert_eq!(places()[..10], whole[..10]);
+    assert!(places()[10..].iter().all(String::is_empty) && !whole[10].is_empty());
+    fails(folder, &format!("events {job} --scanner-start 50 --out out"), "covers 50 to 50.0998 s");
+
+    fs::copy(folder.join("scanner.csv"), folder.join("rates.csv")).unwrap();
+    fails(folder, "events weld.raw --scanner rates.csv --out .", "would change the input");
+}
+
+#[test]
+fn models_trained_on_folders_class_a_new_weld() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let record = |scenario, seed, name: String| {
+        let weld = Weld::simulate(scenario, Configuration::OtherSystem, seed);
+        let mut writer = EventWriter::create(folder.join(name), Some(weld.sensor), &[]).unwrap();
+        writer.write(&weld.events, &[]).unwrap();
+        writer.finish().unwrap();
+    };
+    for seed in 0..5 {
+        record(Scenario::Reference, seed, format!("welds/sound/{seed}.raw"));
+        record(Scenario::OnePlate, seed, format!("welds/=lone/{seed}.raw"));
+    }
+    record(Scenario::OnePlate, 9, "new.raw".into());
+
+    let rules = succeeds(folder, "train events welds --spot 320,240 --window 20 --out trees");
+    assert!(rules.starts_with("if ") && rules.contains("2 held-out welds: 1.000"), "{rules}");
+    assert_eq!(summary(folder, "new.raw --spot 320,240 --model trees")["class"]["label"], "=lone");
+    assert_eq!(column(&folder.join("out/windows.csv"), "label")[5], "'=lone");
+    fails(folder, "events new.raw --model trees --out out", "give the laser spot");
+    fails(folder, "events new.raw --model trees --spot 1,1 --window 5 --out out", "20 ms");
+
+    succeeds(folder, "train events welds --cnn binary --steps 40 --out network");
+    assert_eq!(summary(folder, "new.raw --model network")["class"]["label"], "=lone");
+}

@@ -1,0 +1,25 @@
+//! Writes a simulated weld as EVT3, and streams it back into a density image.
+
+use meltpool::events::Density;
+use meltpool::io::events::{EventWriter, open};
+use meltpool::sim::laser_weld::{Configuration, Scenario, Weld};
+
+fn main() -> anyhow::Result<()> {
+    let weld = Weld::simulate(Scenario::Reference, Configuration::Standard, 1);
+    let path = std::env::temp_dir().join(format!("meltpool-weld-{}.raw", std::process::id()));
+    let mut writer = EventWriter::create(&path, Some(weld.sensor), &[])?;
+    writer.write(&weld.events, &weld.triggers)?;
+    writer.finish()?;
+
+    let mut density = Density::new(weld.sensor);
+    for batch in open(&path)? {
+        density.add(&batch?.events);
+    }
+    println!("{}\n", open(&path)?.summary()?);
+    println!(
+        "{} events were written, and the image holds {}",
+        weld.events.len(),
+        density.counts().sum()
+    );
+    Ok(std::fs::remove_file(path)?)
+}

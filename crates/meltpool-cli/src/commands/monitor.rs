@@ -47,6 +47,9 @@ pub(crate) struct Args {
     /// The output folder of a good run, to judge this one by
     #[arg(long, value_name = "DIR")]
     reference: Option<PathBuf>,
+    /// With two cameras, also save corrected.npy, anomalies.npy and fused.npy
+    #[arg(long, requires_all = ["thermal", "visible"])]
+    maps: bool,
     /// Print each frame's measurements as a line of JSON
     #[arg(long)]
     json: bool,
@@ -119,6 +122,7 @@ impl Args {
                 temperature: self.temperature_model,
                 classifier: self.classifier,
             },
+            maps: self.maps,
             out: self.out,
             ..Job::default()
         })

@@ -1,7 +1,8 @@
 //! Lays a thermal frame on a visible one, and measures what they show together.
 
+use meltpool_core::ndarray::Array2;
 use meltpool_core::{Celsius, Frame, Fuser, Intensity, Normalised, Span};
-use meltpool_geometry::{Pool, Roi, Threshold, Transform, measure, warp};
+use meltpool_geometry::{Pool, Roi, Threshold, Transform, measure, reconcile, warp};
 
 use super::{Rig, Row};
 use crate::Error;
@@ -19,10 +20,12 @@ pub struct Fused {
     pub visible: Frame<Intensity>,
     /// A picture of both. It is not a temperature.
     pub image: Frame<Normalised>,
-    /// The pool within the fused contour.
+    /// The fused contour's size and shape. Its `peak`, `mean` and gradient are not in degrees.
     pub pool: Option<Pool>,
     /// The temperature map with its anomalies mended.
     pub corrected: Frame<Celsius>,
+    /// The pixels that were mended.
+    pub anomalies: Array2<bool>,
 }
 
 /// What stays fixed through a run.
@@ -100,15 +103,22 @@ impl Layout {
         }
         let fusion = fuser
             .fuse(&thermal.normalise(self.thermal_range), &visible.normalise(self.visible_range))?;
-        let pool =
-            measure(&fusion.image, Threshold::above(self.thermal_range.fraction(self.level)));
+        let mended = reconcile(&thermal, visible, &fusion, self.level)?;
+        let pool = mended.pool();
         pool.iter().for_each(|pool| row.set_fused(pool, rig.visible.scale));
+        row.anomaly_px = Some(mended.anomalies.iter().filter(|&&anomaly| anomaly).count());
+        if let Some(corrected) = measure(&mended.temperature, Threshold::above(self.level)) {
+            (row.corrected_peak_c, row.corrected_mean_c) =
+                (Some(corrected.peak), Some(corrected.mean));
+        }
+        let (corrected, anomalies) = (mended.temperature, mended.anomalies);
         Ok(Fused {
-            corrected: thermal.clone(),
             thermal,
             visible: visible.clone(),
             image: fusion.image,
             pool,
+            corrected,
+            anomalies,
         })
     }
 }

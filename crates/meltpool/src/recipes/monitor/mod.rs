@@ -4,6 +4,7 @@ mod ahead;
 #[cfg(feature = "sim")]
 mod demo;
 mod input;
+mod maps;
 mod record;
 mod report;
 mod stages;
@@ -50,6 +51,8 @@ pub struct Job {
     pub stages: Stages,
     /// The folder for the results.
     pub out: PathBuf,
+    /// With two cameras, also save `corrected.npy`, `anomalies.npy` and `fused.npy`.
+    pub maps: bool,
     /// Judge each frame as it comes, as is always done with standard input.
     pub live: bool,
     /// Setting this ends the run early, with complete results for the frames so far.
@@ -87,7 +90,7 @@ pub fn run(job: &Job, observer: &mut dyn Observer) -> Result<Summary, Error> {
     let mut rig = job.rig.clone();
     let level = rig.check()?;
     let mut output = Output::new(&job.out, Source::Recorded);
-    output.stop = job.stop.clone();
+    (output.stop, output.maps) = (job.stop.clone(), job.maps);
     if let Some(reference) = &job.reference {
         let path =
             if reference.is_dir() { reference.join("summary.json") } else { reference.clone() };

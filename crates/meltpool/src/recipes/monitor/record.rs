@@ -10,6 +10,7 @@ use meltpool_geometry::Registration;
 use meltpool_io::{WholeFile, text_cell};
 use meltpool_view::Source;
 
+use super::maps::Maps;
 use super::report::Charts;
 use super::stills::Stills;
 use super::summary::Tally;
@@ -39,6 +40,7 @@ pub struct Output {
     pub inputs: Vec<PathBuf>,
     /// Lists of warnings, which may grow during the run.
     pub warnings: Vec<Warnings>,
+    pub(super) maps: bool,
     pub(super) unit: Option<TemperatureUnit>,
     pub(super) emissivity: Option<f32>,
     pub(super) registration: Option<Registration>,
@@ -56,6 +58,7 @@ impl Output {
             facts: Vec::new(),
             inputs: Vec::new(),
             warnings: Vec::new(),
+            maps: false,
             unit: None,
             emissivity: None,
             registration: None,
@@ -68,8 +71,11 @@ impl Output {
     }
 
     fn create(&self, name: &str) -> Result<WholeFile, Error> {
-        let inputs: Vec<&Path> = self.inputs.iter().map(PathBuf::as_path).collect();
-        Ok(WholeFile::create(self.folder.join(name), &inputs)?)
+        Ok(WholeFile::create(self.folder.join(name), &self.input_paths())?)
+    }
+
+    pub(super) fn input_paths(&self) -> Vec<&Path> {
+        self.inputs.iter().map(PathBuf::as_path).collect()
     }
 }
 
@@ -97,7 +103,7 @@ pub fn record(
         table.serialize(row).map_err(|cause| failed(cause.into()))
     };
 
-    let mut broken = None;
+    let (mut maps, mut broken) = (None, None);
     while let Some(reading) = readings.next() {
         let reading = match reading {
             Ok(reading) => reading,
@@ -111,6 +117,13 @@ pub fn record(
         observer.reading(&reading);
         observer.limits(readings.limits());
         stills.add(&reading);
+        if let Some(fused) = reading.fused.as_ref().filter(|_| output.maps) {
+            match &mut maps {
+                Some(maps) => maps,
+                none => none.insert(Maps::create(output)?),
+            }
+            .write(fused)?;
+        }
         hindsight.push(reading.row);
         hindsight.pop().map(|row| write(row, observer)).transpose()?;
         if output.stop.load(Ordering::Relaxed) {
@@ -143,6 +156,7 @@ pub fn record(
         files.push(file);
     }
     files.iter_mut().try_for_each(Write::flush).map_err(failed)?;
+    maps.map(Maps::finish).transpose()?;
     files.into_iter().try_for_each(WholeFile::finish)?;
     broken.map_or(Ok(summary), Err)
 }

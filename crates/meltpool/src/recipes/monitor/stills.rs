@@ -26,12 +26,13 @@ pub(super) struct Stills {
     first: Option<Still>,
 }
 
-/// One moment, as the first, the second and the fused camera saw it.
+/// The pictures of one moment.
 #[derive(Clone)]
 struct Still {
     frame: usize,
     heat: Option<Picture>,
     light: Option<Picture>,
+    fused: Option<Picture>,
     corrected: Option<Picture>,
 }
 
@@ -94,6 +95,9 @@ impl Stills {
             };
             gallery(heat, "°C", Palette::Heat, |still| still.heat.clone());
             gallery("Visible", "grey level", Palette::Grey, |still| still.light.clone());
+            gallery("Fused picture: not a temperature", "", Palette::Grey, |still| {
+                still.fused.clone()
+            });
             gallery("Corrected temperature", "°C", Palette::Heat, |still| still.corrected.clone());
         }
     }
@@ -125,6 +129,8 @@ impl Still {
             frame: row.frame,
             heat: reading.temperature.as_ref().map(|map| picture(map.pixels(), "pool", pool)),
             light,
+            fused: fused
+                .map(|fused| picture(fused.image.pixels(), "fused contour", fused.pool.as_ref())),
             corrected: fused.map(|fused| {
                 picture(fused.corrected.pixels(), "fused contour", fused.pool.as_ref())
             }),

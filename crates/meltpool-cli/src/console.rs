@@ -40,5 +40,9 @@ pub(crate) fn progress(total: Option<usize>, things: &'static str) -> ProgressBa
 
 /// Whether the only trouble is that the reader of our output, such as `head`, has had enough.
 pub(crate) fn reader_left(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe)
+    let cause = match error.downcast_ref() {
+        Some(meltpool::Error::Stage(cause)) => cause.downcast_ref::<io::Error>(),
+        _ => error.downcast_ref(),
+    };
+    cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
 }

@@ -52,7 +52,7 @@ pub(crate) fn extension(path: &Path) -> String {
 
 impl Format {
     /// What the name promises.
-    pub(crate) fn of_name(path: &Path) -> Option<Self> {
+    pub fn of_name(path: &Path) -> Option<Self> {
         Some(match extension(path).as_str() {
             "seq" | "csq" | "fff" => Self::Flir,
             "cine" => Self::Cine,

@@ -67,6 +67,19 @@ pub enum Labels {
 }
 
 impl OpenOptions {
+    /// The same without the options about temperature, for a visible camera beside a thermal one.
+    pub fn for_visible(&self) -> Self {
+        Self {
+            unit: None,
+            emissivity: None,
+            distance: None,
+            reflected_temperature: None,
+            window_transmission: None,
+            window_temperature: None,
+            ..self.clone()
+        }
+    }
+
     pub(crate) fn check(&self) -> Result<(), Error> {
         let fraction = (f64::MIN_POSITIVE..=1.0, "a fraction above 0 and up to 1");
         let celsius = (-273.0..=5000.0, "°C, from -273 to 5000");

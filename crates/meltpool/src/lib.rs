@@ -1,12 +1,16 @@
 #![doc = include_str!("../README.md")]
 
 mod classical;
+mod clips;
+mod curve;
 mod error;
 mod monitor;
 #[cfg(all(feature = "io", feature = "view"))]
 pub mod recipes;
 
 pub use classical::{LinearBlend, MaximumFusion};
+pub use clips::Estimates;
+pub use curve::{BrightnessCurve, CurveFit};
 pub use error::Error;
 pub use meltpool_core::*;
 #[cfg(feature = "events")]

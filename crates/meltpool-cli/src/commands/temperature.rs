@@ -1,19 +1,141 @@
+use std::path::PathBuf;
+
 use anyhow::Result;
+use meltpool::models::Device;
+use meltpool::models::cae::{Framing, Loss, Settings};
+use meltpool::recipes::temperature::{self, Line, Options, PairedRuns, Recordings, Simulated};
+
+use crate::console;
+use crate::reading::Reading;
+use crate::training::TrainingArgs;
 
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    /// A visible recording: a file, or a folder of frames
+    #[arg(value_name = "REC")]
+    recording: PathBuf,
+    /// A model or a .curve.json from `train temperature`, or `simulated` for the bundled one
+    #[arg(long)]
+    model: PathBuf,
+    /// Where to write the maps, in °C: .npy, .tif or .csv
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// Where the model runs
+    #[arg(long, default_value_t)]
+    device: Device,
+    /// Print a JSON line for each frame, with its peak
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    reading: Reading,
+}
 
-pub(super) fn run(_: Args) -> Result<()> {
-    anyhow::bail!("this command is not built yet")
+pub(super) fn run(args: Args) -> Result<()> {
+    let mut bar = None;
+    let mut show = |line: &Line, total| {
+        if args.json {
+            return Ok(console::json(line)?);
+        }
+        bar.get_or_insert_with(|| console::progress(total, "frames")).inc(1);
+        Ok(())
+    };
+    let model = (&*args.model, args.device);
+    let summary = temperature::estimate(
+        &args.recording,
+        &args.reading.options(),
+        model,
+        &args.out,
+        &mut show,
+    )?;
+    drop(bar);
+    console::warn(&summary.warnings);
+    let (out, table) = (args.out.display(), summary.table.display());
+    console::note(format_args!(
+        "wrote {out}: {} estimated maps in °C, listed in {table}",
+        summary.frames
+    ));
+    Ok(())
 }
 
 #[derive(clap::Args)]
-pub(crate) struct TrainArgs {}
-
-pub(super) fn train(_: TrainArgs) -> Result<()> {
-    anyhow::bail!("this command is not built yet")
+pub(crate) struct TrainArgs {
+    /// The visible recording of a run. Repeat it, with --thermal, for more runs
+    #[arg(long, value_name = "REC", required_unless_present = "simulated")]
+    visible: Vec<PathBuf>,
+    /// The thermal recording of the same moments
+    #[arg(long, value_name = "REC", required_unless_present = "simulated")]
+    thermal: Vec<PathBuf>,
+    /// Train on this many simulated walls instead
+    #[arg(long, value_name = "N", conflicts_with_all = ["visible", "thermal"])]
+    simulated: Option<usize>,
+    /// Drop the end of the longer of two recordings
+    #[arg(long)]
+    trim: bool,
+    /// A frame shows deposition if its peak is above this
+    #[arg(long, value_name = "CELSIUS", default_value_t = Settings::default().deposition, allow_negative_numbers = true)]
+    deposition: f32,
+    /// Read a square of this side around the pool [default: chosen from the frames]
+    #[arg(long, value_name = "PIXELS")]
+    crop: Option<usize>,
+    /// For unregistered cameras: the side of the square around the hottest pixel
+    #[arg(long, value_name = "PIXELS", requires = "crop")]
+    thermal_crop: Option<usize>,
+    /// Read whole frames: both cameras see the same field, though perhaps in other resolutions
+    #[arg(long, conflicts_with = "crop")]
+    whole: bool,
+    /// The width of the loss's Gaussian weights, as a share of the map's side [default: 0.25]
+    #[arg(long, value_name = "SHARE")]
+    sigma: Option<f32>,
+    /// Use plain squared error, with no weights
+    #[arg(long, conflicts_with = "sigma")]
+    plain: bool,
+    /// Leave each map's peak as the network gives it, as the paper does
+    #[arg(long)]
+    no_peak_correction: bool,
+    #[command(flatten)]
+    training: TrainingArgs,
+    #[command(flatten)]
+    reading: Reading,
 }
 
-pub(super) fn demo(_: &super::demo::Args) -> Result<()> {
-    anyhow::bail!("this command is not built yet")
+pub(super) fn train(args: TrainArgs) -> Result<()> {
+    let framing = match (args.crop, args.thermal_crop) {
+        (Some(side), Some(thermal_side)) => Some(Framing::Unregistered { side, thermal_side }),
+        (Some(side), None) => Some(Framing::Pool { side }),
+        (None, _) => args.whole.then_some(Framing::Whole),
+    };
+    let weighted = args.sigma.map_or_else(Loss::default, |sigma| Loss::Gaussian { sigma });
+    let settings = Settings {
+        loss: if args.plain { Loss::Squared } else { weighted },
+        correct_peak: !args.no_peak_correction,
+        deposition: args.deposition,
+        ..Settings::default()
+    };
+    let inputs = [&args.visible[..], &args.thermal].concat();
+    let source: &dyn PairedRuns = match args.simulated {
+        Some(walls) => &Simulated { walls },
+        None => &Recordings {
+            visible: args.visible,
+            thermal: args.thermal,
+            reading: args.reading.options(),
+            trim: args.trim,
+        },
+    };
+    args.training.run(&inputs, |training, progress| {
+        temperature::train(
+            source,
+            &Options { framing, settings },
+            &args.training.out,
+            training,
+            progress,
+        )
+    })
+}
+
+pub(super) fn demo(args: &super::demo::Args) -> Result<()> {
+    let scores = temperature::demo(args.seed, &args.out)?;
+    console::print("Simulated deposition, estimated from the visible camera")?;
+    scores.iter().try_for_each(|score| console::print(format_args!("  {score}")))?;
+    console::note(format_args!("wrote {}", args.out.join("report.html").display()));
+    Ok(())
 }

@@ -9,6 +9,7 @@ mod framing;
 #[cfg(feature = "train")]
 mod loss;
 mod network;
+mod peak;
 #[cfg(all(test, feature = "train"))]
 mod tests;
 #[cfg(feature = "train")]
@@ -28,6 +29,7 @@ use meltpool_metrics::Exposure;
 use serde::{Deserialize, Serialize};
 
 use crate::blueprint::{Blueprint, within};
+use crate::specimen::Specimen;
 use crate::weights::values;
 use crate::{Device, Error, Preset};
 #[cfg(feature = "train")]
@@ -36,6 +38,7 @@ pub use framing::Framing;
 #[cfg(feature = "train")]
 pub use loss::Loss;
 use network::{Layout, Network};
+use peak::{Readout, Terms};
 #[cfg(feature = "train")]
 pub use training::{Settings, Trained, train};
 
@@ -44,34 +47,28 @@ pub const CLIP: usize = 8;
 /// The side, in pixels, that each frame is resized to.
 pub const SIDE: usize = 48;
 
-/// Grey levels go in as logarithms, since glow grows about exponentially with temperature.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Levels {
-    black: f32,
-    /// Added first, so that noise in the dark stays small.
-    lift: f32,
-    /// The logarithms that become −1 and 1.
-    logarithms: Span,
-}
-
-impl Levels {
-    /// A pixel without a value is black.
-    fn scale(self, level: f32) -> f32 {
-        let above = if level.is_finite() { (level - self.black).max(0.0) } else { 0.0 };
-        2.0 * self.logarithms.fraction((above + self.lift).ln()) - 1.0
-    }
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Description {
     layout: Layout,
     framing: Framing,
-    levels: Levels,
+    /// The grey levels that the network reads as −1 and 1.
+    grey: Span,
     /// The temperatures that the network gives as −1 and 1.
     celsius: Span,
+    readout: Readout,
     exposure: Exposure,
+}
+
+impl Description {
+    /// Grey levels go in as logarithms, since glow grows about exponentially with temperature.
+    /// A pixel without a value is black.
+    fn scale(&self, level: f32) -> f32 {
+        /// The ratio of the grey range to what is added first, so that dark noise stays small.
+        const DEPTH: f32 = 25.0;
+        let share = if level.is_finite() { self.grey.fraction(level).clamp(0.0, 1e3) } else { 0.0 };
+        (1.0 + DEPTH * share).ln() * (2.0 / (1.0 + DEPTH).ln()) - 1.0
+    }
 }
 
 impl Blueprint for Description {
@@ -79,7 +76,6 @@ impl Blueprint for Description {
     type Network = Network;
 
     fn check(&self) -> Result<(), String> {
-        within("the lift of the grey levels", self.levels.lift, f32::MIN_POSITIVE..=f32::MAX)?;
         self.framing.check()?;
         self.layout.check()
     }
@@ -102,20 +98,6 @@ impl Autoencoder {
     pub fn load(path: impl AsRef<Path>, device: Device) -> Result<Self, Error> {
         let device = device.open()?;
         let (description, network) = Description::load(path.as_ref(), &device)?;
-        Ok(Self { description, network, device })
-    }
-
-    /// Random weights, for timing.
-    pub fn untrained(preset: Preset, device: Device) -> Result<Self, Error> {
-        let description = Description {
-            layout: Layout::new(preset),
-            framing: Framing::Whole,
-            levels: Levels { black: 0.0, lift: 1.0, logarithms: Span::new(0.0, 256_f32.ln())? },
-            celsius: Span::new(900.0, 2450.0)?,
-            exposure: Exposure::default(),
-        };
-        let device = device.open()?;
-        let network = description.initialise(0, &device)?.valid();
         Ok(Self { description, network, device })
     }
 
@@ -159,28 +141,39 @@ impl Autoencoder {
         let there_and_back = frames.iter().chain(frames.iter().rev()).cycle().take(CLIP);
         let mut scaled = Vec::with_capacity(CLIP * SIDE * SIDE);
         for frame in there_and_back {
-            scaled
-                .extend(pixels_of(frame).iter().map(|&level| self.description.levels.scale(level)));
+            scaled.extend(pixels_of(frame).iter().map(|&level| self.description.scale(level)));
         }
         Tensor::from_data(TensorData::new(scaled, [1, 1, CLIP, SIDE, SIDE]), &self.device)
     }
 
-    /// Lays one of the network's maps over its window of a frame of `size`.
-    fn place(&self, scaled: &[f32], window: Roi, size: (usize, usize)) -> Array2<f32> {
-        let celsius =
-            scaled.iter().map(|value| self.description.celsius.value(value.midpoint(1.0)));
-        let small = Array2::from_shape_vec((SIDE, SIDE), celsius.collect()).expect("one map");
-        if size == (SIDE, SIDE) && window.dim() == size {
-            return small;
+    /// For each of up to a clip's frames, its map on the network's scale, and the terms of its peak.
+    fn run(&self, frames: &[Array2<f32>]) -> Vec<(Array2<f32>, Terms)> {
+        let maps = values(self.network.forward(self.tensor(frames)));
+        let read = |(map, frame): (&[f32], _)| {
+            let maximum = map.iter().copied().fold(f32::MIN, f32::max);
+            let map = Array2::from_shape_vec((SIDE, SIDE), map.to_vec()).expect("one map");
+            (map, peak::terms(pixels_of(frame), self.description.grey, maximum))
+        };
+        maps.chunks(SIDE * SIDE).zip(frames).map(read).collect()
+    }
+
+    /// Gives a map its `peak`, and lays it in °C over its window of a frame of `size`.
+    fn place(
+        &self,
+        mut map: Array2<f32>,
+        peak: f32,
+        window: Roi,
+        size: (usize, usize),
+    ) -> Array2<f32> {
+        if window.dim() != map.dim() {
+            map = resize(map.view(), window.dim());
         }
-        // Resizing rounds the peak off, and the peak is what the network was trained to get right.
-        let mut map = resize(small.view(), window.dim());
-        let span = |map: &Array2<f32>| Span::of(pixels_of(map).iter().copied());
-        if let Some((wanted, found)) = span(&small).zip(span(&map)) {
-            let (lost, top) =
-                (wanted.high() - found.high(), |value| found.fraction(value).powi(16));
-            map.mapv_inplace(|value| value + lost * top(value));
+        // Only the hottest part is drawn up or down.
+        if let Some(found) = Span::of(pixels_of(&map).iter().copied()) {
+            let missing = peak - found.high();
+            map.mapv_inplace(|value| (value + missing * found.fraction(value).powi(16)).min(peak));
         }
+        map.mapv_inplace(|value| self.description.celsius.value(value.midpoint(1.0)));
         if window.dim() == size {
             return map;
         }
@@ -189,6 +182,19 @@ impl Autoencoder {
         whole.slice_mut(s![top..top + height, left..left + width]).assign(&map);
         whole
     }
+}
+
+/// The bare network, for the comparisons with other runtimes.
+pub(crate) fn specimen(
+    preset: Preset,
+    batch: usize,
+    device: &burn::tensor::Device,
+) -> Result<Specimen, Error> {
+    let layout = Layout::new(preset);
+    let network = Network::new(&layout, &mut Init::new(0, device));
+    Ok(Specimen::new(&layout, network, [[batch, 1, CLIP, SIDE, SIDE]], |network, [clips]| {
+        network.forward(clips)
+    }))
 }
 
 fn shrink(pixels: ArrayView2<f32>) -> Array2<f32> {
@@ -212,13 +218,13 @@ impl TemperatureEstimator for Autoencoder {
         clip: &[Frame<Intensity>],
     ) -> Result<Vec<TemperatureEstimate>, StageError> {
         let (windows, frames) = self.read(clip)?;
-        let maps = values(self.network.forward(self.tensor(&frames)));
-        let estimate = |(index, scaled): (usize, &[f32])| {
-            let mut map = Frame::new(self.place(scaled, windows[index], clip[0].dim()));
+        let estimate = |(index, (map, terms)): (usize, (_, Terms))| {
+            let peak = self.description.readout.peak(&terms);
+            let mut map = Frame::new(self.place(map, peak, windows[index], clip[0].dim()));
             (map.time, map.origin) = (clip[index].time, Origin::Estimated);
             let unfamiliar = !self.description.exposure.is_familiar(pixels_of(&frames[index]));
             TemperatureEstimate { map, unfamiliar }
         };
-        Ok(maps.chunks(SIDE * SIDE).take(clip.len()).enumerate().map(estimate).collect())
+        Ok(self.run(&frames).into_iter().enumerate().map(estimate).collect())
     }
 }

@@ -26,7 +26,7 @@ pub(super) struct Layout {
     second_depth: usize,
     /// With it, a stage has one SELU, at its end; without it, one after each convolution.
     batch_norm: bool,
-    /// Each stage up adds what the stage down of its size made.
+    /// Each stage up adds what the stage down of its size made, and the output adds the input.
     skips: bool,
 }
 
@@ -45,9 +45,9 @@ impl Layout {
             // A peak changes from frame to frame, so time is not pooled. Batch norm would hide
             // how bright a whole batch is, which is what tells its temperature.
             Preset::Compact => Self {
-                fold: 2,
-                down: vec![8, 16, 32],
-                up: vec![32, 16, 8],
+                fold: 4,
+                down: vec![24, 32],
+                up: vec![32, 24],
                 time_step: 1,
                 second_depth: 1,
                 batch_norm: false,
@@ -116,7 +116,7 @@ impl Network {
     /// From grey levels to temperatures, both scaled and `[batch, 1, frames, rows, columns]`.
     pub(super) fn forward(&self, clips: Tensor<5>) -> Tensor<5> {
         in_batches(clips, 1, |clips| {
-            let (mut maps, mut skips) = self.encode(clips);
+            let (mut maps, mut skips) = self.encode(clips.clone());
             for Stage { first, second } in &self.decoder {
                 maps = second.forward(match skips.pop() {
                     Some(skip) => first.forward_add(maps, skip),
@@ -124,7 +124,9 @@ impl Network {
                 });
             }
             let maps = self.head.forward(maps);
-            if self.layout.fold > 1 { unfold_pixels(maps, self.layout.fold) } else { maps }
+            let maps =
+                if self.layout.fold > 1 { unfold_pixels(maps, self.layout.fold) } else { maps };
+            if self.layout.skips { maps + clips } else { maps }
         })
     }
 

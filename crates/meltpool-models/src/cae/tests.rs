@@ -91,10 +91,17 @@ fn unusable_footage_and_clips_are_refused() {
         refusal(8, Settings { deposition: 3000.0, ..Settings::default() })
             .contains("no frame shows deposition")
     );
-    let loss = Loss { sigma: Some(f32::NAN), peak: 0.0 };
+    let loss = Loss::Gaussian { sigma: f32::NAN };
     assert!(refusal(8, Settings { loss, ..Settings::default() }).contains("σ is NaN"));
 
-    let mut model = Autoencoder::untrained(Preset::Compact, Device::Cpu).unwrap();
+    let mut model = train(
+        &footage(Framing::Whole, CLIP, SIDE),
+        &Settings::default(),
+        &Training::steps(1),
+        &mut |_| (),
+    )
+    .unwrap()
+    .model;
     let frame = |side| pair(0, side, 4.0).0;
     for clip in [vec![], vec![frame(0)], vec![frame(8), frame(9)], vec![frame(8); 9]] {
         assert!(model.estimate(&clip).is_err());

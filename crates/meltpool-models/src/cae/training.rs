@@ -8,9 +8,8 @@ use meltpool_metrics::{Brightness, Exposure};
 use rand::RngExt;
 
 use super::footage::Pair;
-use super::{
-    Autoencoder, CLIP, Description, Footage, Layout, Levels, Loss, Network, SIDE, pixels_of,
-};
+use super::peak::{Readout, Sources, Terms};
+use super::{Autoencoder, CLIP, Description, Footage, Layout, Loss, Network, SIDE, pixels_of};
 use crate::blueprint::{Blueprint, within};
 use crate::train::{Block, Curves, Progress, Random, Split, Stage, Task, Trainer, Training};
 use crate::{Error, Preset};
@@ -19,6 +18,8 @@ use crate::{Error, Preset};
 const BATCH: usize = 2;
 /// No more clips than this are read for each validation.
 const MOST_VALIDATED: usize = 32;
+/// Nor more than this for the readout of the peak.
+const MOST_READ: usize = 400;
 /// A training clip is moved by up to this many pixels each way.
 const SHIFT: isize = 2;
 
@@ -27,6 +28,9 @@ const SHIFT: isize = 2;
 pub struct Settings {
     /// What is minimised.
     pub loss: Loss,
+    /// Correct each map's peak from the areas of the pool's glow, where that proves better on the
+    /// held-out frames. The paper has no such step.
+    pub correct_peak: bool,
     /// The temperatures that are scaled to the network's range; the paper's are 900 to 2450 °C.
     /// With `None` they are taken from the footage.
     pub range: Option<Span>,
@@ -38,7 +42,13 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { loss: Loss::default(), range: None, deposition: 1400.0, held_out: 0.15 }
+        Self {
+            loss: Loss::default(),
+            correct_peak: true,
+            range: None,
+            deposition: 1400.0,
+            held_out: 0.15,
+        }
     }
 }
 
@@ -99,14 +109,52 @@ pub fn train(
     let first =
         Stage { share: if held.is_empty() { 1.0 } else { 0.8 }, learning_rate, ..Stage::default() };
     network = trainer.fit(network, &mut task, first)?;
-    let before_refit = Autoencoder { description: description.clone(), network, device };
+    let mut before_refit = Autoencoder { description: description.clone(), network, device };
+    let mut sources = if settings.correct_peak { Sources::Both } else { Sources::Map };
+    let known = before_refit.peaks(&task.clips);
+    if settings.correct_peak && !held.is_empty() {
+        sources = best_sources(&known, &before_refit.peaks(&held));
+    }
+    before_refit.description.readout = Readout::fit(&known, sources);
+
     let mut model = before_refit.clone();
     if !held.is_empty() {
         task.clips = footage.runs.iter().flat_map(|run| run.windows(CLIP)).collect();
         let last = Stage { name: "refit", share: 0.2, learning_rate: learning_rate / 5.0, ..first };
         model.network = trainer.refit(model.network, &mut task, last)?;
+        model.description.readout = Readout::fit(&model.peaks(&task.clips), sources);
     }
     Ok(Trained { model, before_refit, split, curves: trainer.finish() })
+}
+
+/// The sources whose readout of the `known` frames errs least on the `held` ones.
+fn best_sources(known: &[(Terms, f32)], held: &[(Terms, f32)]) -> Sources {
+    let errors = [Sources::Map, Sources::Both, Sources::Glow].map(|sources| {
+        let readout = Readout::fit(known, sources);
+        (held.iter().map(|(terms, peak)| (readout.peak(terms) - peak).abs()).sum::<f32>(), sources)
+    });
+    errors
+        .into_iter()
+        .min_by(|a, b| a.0.total_cmp(&b.0))
+        .map_or(Sources::Map, |(_, sources)| sources)
+}
+
+impl Description {
+    fn scale_celsius(&self, celsius: f32) -> f32 {
+        2.0 * self.celsius.fraction(celsius) - 1.0
+    }
+}
+
+impl Autoencoder {
+    /// The terms and the true peak of the frames of `clips`, which overlap: each frame about once.
+    fn peaks(&self, clips: &[&[Pair]]) -> Vec<(Terms, f32)> {
+        let read = |clip: &&[Pair]| {
+            let frames: Vec<_> = clip.iter().map(|pair| pair.visible.clone()).collect();
+            let peaks = clip.iter().map(|pair| self.description.scale_celsius(pair.peak));
+            self.run(&frames).into_iter().map(|(_, terms)| terms).zip(peaks).collect::<Vec<_>>()
+        };
+        clips.iter().step_by(clips.len().div_ceil(MOST_READ).max(CLIP)).flat_map(read).collect()
+    }
 }
 
 fn describe(footage: &Footage, settings: &Settings, preset: Preset) -> Result<Description, Error> {
@@ -125,17 +173,13 @@ fn describe(footage: &Footage, settings: &Settings, preset: Preset) -> Result<De
     };
     let grey = bulk(sample().map(|pair| &pair.visible)).ok_or_else(|| blank("visible"))?;
     let celsius = bulk(sample().map(|pair| &pair.celsius)).ok_or_else(|| blank("thermal"))?;
-    let lift = 0.04 * grey.width();
     let brightness: Vec<_> =
         depositing.iter().filter_map(|pair| Brightness::of(pixels_of(&pair.visible))).collect();
     Ok(Description {
         layout: Layout::new(preset),
         framing: footage.framing,
-        levels: Levels {
-            black: grey.low(),
-            lift,
-            logarithms: Span::new(lift.ln(), (grey.width() + lift).ln())?,
-        },
+        grey,
+        readout: Readout::maximum(),
         celsius: settings.range.unwrap_or(celsius),
         exposure: Exposure::fit(&brightness),
     })
@@ -176,23 +220,21 @@ struct Lesson<'a> {
 
 impl Lesson<'_> {
     fn loss_of(&self, network: &Network, batch: &[(&[Pair], View)], device: &Device) -> Tensor<1> {
-        let Description { levels, celsius, .. } = self.description;
-        let scale = |value: f32| 2.0 * celsius.fraction(value) - 1.0;
-        let (mut inputs, mut targets, mut peaks) = (Vec::new(), Vec::new(), Vec::new());
+        let scale = |value| self.description.scale_celsius(value);
+        let (mut inputs, mut targets) = (Vec::new(), Vec::new());
         for &(clip, view) in batch {
             for frame in 0..CLIP {
                 let pair = &clip[if view.backwards { CLIP - 1 - frame } else { frame }];
-                inputs.extend(view.pixels(&pair.visible).map(|level| levels.scale(level)));
+                inputs
+                    .extend(view.pixels(&pair.visible).map(|level| self.description.scale(level)));
                 targets.extend(view.pixels(&pair.celsius).map(scale));
-                peaks.push(scale(pair.peak));
             }
         }
-        let shape = [peaks.len(), SIDE * SIDE];
+        let shape = [batch.len() * CLIP, SIDE * SIDE];
         let inputs =
             Tensor::from_data(TensorData::new(inputs, [batch.len(), 1, CLIP, SIDE, SIDE]), device);
         let targets = Tensor::from_data(TensorData::new(targets, shape), device);
-        let peaks = Tensor::from_data(TensorData::new(peaks, [shape[0], 1]), device);
-        self.loss.of(network.forward(inputs).reshape(shape), targets, peaks)
+        self.loss.of(network.forward(inputs).reshape(shape), targets)
     }
 }
 

@@ -70,7 +70,7 @@ impl Dataset {
             format!("class {class} has no label; there are {}", self.labels.len())
         } else if image.dim().0 != channels {
             format!("an image has {} channels, and the first has {channels}", image.dim().0)
-        } else if self.examples.len() * image.len() >= MOST_PIXELS {
+        } else if self.room() == 0 {
             format!(
                 "{} images fill the 2 GiB allowed; use fewer, or a smaller size",
                 self.examples.len()
@@ -80,6 +80,12 @@ impl Dataset {
             return Ok(());
         };
         Err(Error::Invalid(fault))
+    }
+
+    /// How many more images it can take, of the 2 GiB that it may fill.
+    pub fn room(&self) -> usize {
+        let each = self.examples.first().map_or(self.size.0 * self.size.1, |one| one.image.len());
+        (MOST_PIXELS / each).saturating_sub(self.examples.len())
     }
 
     /// The names of the classes.

@@ -47,9 +47,6 @@ pub(super) struct Levels {
 }
 
 impl Levels {
-    /// The square root alone.
-    pub(super) const ROOT: Self = Self { black: 0.0, gain: 1.0, offset: 0.0 };
-
     /// The scaling that gives `levels` a mean of 0 and a variance of 1, if they differ at all.
     #[cfg(feature = "train")]
     pub(super) fn fit(mut levels: Vec<f32>) -> Option<Self> {

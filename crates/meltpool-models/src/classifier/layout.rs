@@ -94,9 +94,9 @@ impl Layout {
                 let side = input[1].saturating_mul(input[2]).isqrt();
                 let stride = 1 << (side / 24).min(input[1].min(input[2]) / 8).clamp(1, 16).ilog2();
                 let first = Convolution { stride, ..layer(16, 2 * stride + 1, true) };
-                let rest = [(32, false), (32, true), (48, false), (48, false)];
+                let rest = [(32, false), (32, true), (64, false), (32, false)];
                 let rest = rest.map(|(width, pool)| layer(width, 3, pool));
-                ([&[first][..], &rest].concat(), layer(48, 3, true), [1, 32], 48, 0.2)
+                ([&[first][..], &rest].concat(), layer(32, 3, true), [1, 48], 64, 0.2)
             }
         };
         let (dense, lstm) = match architecture {

@@ -27,6 +27,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::blueprint::{Blueprint, within};
+use crate::specimen::Specimen;
 use crate::weights::values;
 use crate::{Device, Error, Preset};
 #[cfg(feature = "train")]
@@ -93,27 +94,6 @@ impl ImageClassifier {
     pub fn load(path: impl AsRef<Path>, device: Device) -> Result<Self, Error> {
         let device = device.open()?;
         let (description, network) = Description::load(path.as_ref(), &device)?;
-        Ok(Self { description, network, device })
-    }
-
-    /// Random weights, for `classes` classes of grey images `side` pixels square. It is for timing.
-    pub fn untrained(
-        architecture: Architecture,
-        preset: Preset,
-        side: usize,
-        classes: usize,
-        device: Device,
-    ) -> Result<Self, Error> {
-        let description = Description {
-            labels: (0..classes).map(|class| class.to_string()).collect(),
-            layout: Layout::new(architecture, preset, [1, side, side]),
-            levels: Levels::ROOT,
-            full_scale: None,
-            exposure: Exposure::default(),
-            subject: None,
-        };
-        let device = device.open()?;
-        let network = description.initialise(0, &device)?.valid();
         Ok(Self { description, network, device })
     }
 
@@ -217,6 +197,19 @@ impl ImageClassifier {
             images.par_chunks(BATCH).flat_map_iter(batch).collect()
         }
     }
+}
+
+/// CNN-LSTM at the paper's size, for the comparisons with other runtimes.
+pub(crate) fn specimen(
+    preset: Preset,
+    batch: usize,
+    device: &burn::tensor::Device,
+) -> Result<Specimen, Error> {
+    let layout = Layout::new(Architecture::CnnLstm, preset, [1, 64, 64]);
+    let network = Network::new(&layout, 3, &mut Init::new(0, device));
+    Ok(Specimen::new(&layout, network, [[batch, 1, 64, 64]], |network, [images]| {
+        network.forward(images)
+    }))
 }
 
 fn softmax(scores: &[f32]) -> Probabilities {

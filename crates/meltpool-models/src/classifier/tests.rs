@@ -69,22 +69,17 @@ fn compact_has_under_a_hundredth_of_the_published_weights() {
     for (side, dense_inputs) in [(28, 64 * 7 * 7), (64, 64 * 16 * 16)] {
         let published = Layout::new(Architecture::CnnLstm, Preset::Paper, [1, side, side]);
         assert_eq!(published.features().iter().product::<usize>(), dense_inputs);
-        let compact = ImageClassifier::untrained(
-            Architecture::CnnLstm,
-            Preset::Compact,
-            side,
-            10,
-            Device::Cpu,
-        );
-        assert!(100 * compact.unwrap().weights() < dense_inputs * 4096);
+        let compact = Layout::new(Architecture::CnnLstm, Preset::Compact, [1, side, side]);
+        let compact = Network::new(&compact, 10, &mut Init::new(0, &burn::tensor::Device::flex()));
+        assert!(100 * compact.num_params() < dense_inputs * 4096);
     }
 }
 
 #[test]
 fn unreadable_input_is_refused_and_feature_maps_have_each_layers_size() {
-    let mut model =
-        ImageClassifier::untrained(Architecture::CnnLstm, Preset::Compact, 64, 2, Device::Cpu)
-            .unwrap();
+    let mut model = train(&bars(64), &Settings::default(), &Training::steps(1), &mut |_| ())
+        .unwrap()
+        .classifier;
     assert!(model.classify(&Frame::new(Array2::zeros((0, 4)))).is_err());
     assert!(
         model.classify(&Array3::zeros((3, 64, 64))).unwrap_err().to_string().contains("channels")

@@ -1,0 +1,43 @@
+//! How far estimated maps are from measured ones.
+
+use meltpool_core::{Celsius, Frame, TemperatureEstimate};
+
+use super::peak;
+
+/// The errors of an estimator over the frames so far, in °C.
+#[derive(Clone, Debug, Default)]
+pub struct Errors {
+    /// The true and the estimated peak of each frame.
+    pub peaks: Vec<[f32; 2]>,
+    /// How many of the frames were flagged. They count like the others.
+    pub unfamiliar: usize,
+    squares: f64,
+    pixels: usize,
+}
+
+impl Errors {
+    /// Adds a frame. Pixels are compared if the two have one size.
+    pub fn add(&mut self, estimate: &TemperatureEstimate, truth: &Frame<Celsius>) {
+        self.peaks.extend(peak(truth).zip(peak(&estimate.map)).map(<[f32; 2]>::from));
+        self.unfamiliar += usize::from(estimate.unfamiliar);
+        if estimate.map.dim() == truth.dim() {
+            let errors = estimate.map.as_slice().iter().zip(truth.as_slice()).map(|(a, b)| a - b);
+            for error in errors.filter(|error| error.is_finite()) {
+                self.squares += f64::from(error * error);
+                self.pixels += 1;
+            }
+        }
+    }
+
+    /// The mean absolute error of the peak; NaN with no frames.
+    pub fn of_peak(&self) -> f64 {
+        let total: f64 =
+            self.peaks.iter().map(|[truth, found]| f64::from(found - truth).abs()).sum();
+        total / self.peaks.len() as f64
+    }
+
+    /// The root mean square error of the pixels; NaN with none.
+    pub fn of_map(&self) -> f64 {
+        (self.squares / self.pixels as f64).sqrt()
+    }
+}

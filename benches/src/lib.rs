@@ -1,5 +1,7 @@
 //! The clock that our side of each peer comparison uses.
 
+pub mod recordings;
+
 use std::hint::black_box;
 use std::time::Instant;
 

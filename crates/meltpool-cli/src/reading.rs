@@ -107,7 +107,7 @@ impl AnyReading {
 pub(crate) fn frame_progress() -> impl FnMut(usize, Option<usize>) {
     let mut bar = None;
     move |done, total| {
-        bar.get_or_insert_with(|| console::progress(total, "frames")).set_position(done as u64)
+        bar.get_or_insert_with(|| console::progress(total, "frames")).set_position(done as u64);
     }
 }
 

@@ -85,6 +85,12 @@ impl Sample {
         }
     }
 
+    pub(crate) fn values(self, order: Order, bytes: &[u8]) -> Vec<f32> {
+        let mut values = Vec::new();
+        self.decode(order, bytes, &mut values);
+        values
+    }
+
     /// Appends the samples in `bytes` to `values`.
     pub(crate) fn decode(self, order: Order, bytes: &[u8], values: &mut Vec<f32>) {
         macro_rules! widen {

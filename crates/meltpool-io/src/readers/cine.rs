@@ -49,13 +49,14 @@ pub(super) fn open(mut input: Input, options: &OpenOptions, log: &Log) -> Result
         TEN_BIT => {
             let table =
                 std::array::from_fn(|code| if linear { linear_level(code) } else { code as f32 });
-            Layout::coded(&info, 10, 1, move |bytes, values| unpack_10(bytes, &table, values))
+            Layout::coded(&info, 10, 1, move |bytes| unpack_10(bytes, &table))
         }
         TWELVE_BIT => Layout::coded(&info, 12, 1, unpack_12),
         _ if bits < 24 => Layout::plain(&info, Order::Little, 1),
-        _ => Layout::coded(&info, bits / 3, 3, move |bytes, values| {
-            sample.decode(Order::Little, bytes, values);
+        _ => Layout::coded(&info, bits / 3, 3, move |bytes| {
+            let mut values = sample.values(Order::Little, bytes);
             values.chunks_exact_mut(3).for_each(<[f32]>::reverse);
+            values
         }),
     };
 

@@ -9,7 +9,7 @@ use crate::input::Input;
 use crate::sample::{Order, luminance};
 use crate::{Info, Sample};
 
-type Decode = Box<dyn Fn(&[u8], &mut Vec<f32>) + Send>;
+type Decode = Box<dyn Fn(&[u8]) -> Vec<f32> + Send>;
 
 /// How the bytes of one frame become its pixels.
 pub(super) struct Layout {
@@ -24,25 +24,23 @@ impl Layout {
     /// `channels` samples of `info.sample` per pixel.
     pub(super) fn plain(info: &Info, order: Order, channels: usize) -> Self {
         let sample = info.sample;
-        let decode = move |bytes: &[u8], values: &mut _| sample.decode(order, bytes, values);
+        let decode = move |bytes: &[u8]| sample.values(order, bytes);
         Self::coded(info, 8 * sample.bytes(), channels, decode)
     }
 
-    /// `channels` values of `bits` each per pixel, which `decode` appends to a list.
+    /// `channels` values of `bits` each per pixel, which `decode` gives in order.
     pub(super) fn coded(
         info: &Info,
         bits: usize,
         channels: usize,
-        decode: impl Fn(&[u8], &mut Vec<f32>) + Send + 'static,
+        decode: impl Fn(&[u8]) -> Vec<f32> + Send + 'static,
     ) -> Self {
         let bytes = (info.pixels() * channels * bits).div_ceil(8);
         Self { bytes, dim: info.dim(), channels, sample: info.sample, decode: Box::new(decode) }
     }
 
     pub(super) fn frame(&self, bytes: &[u8]) -> Result<Frame<Intensity>, Fault> {
-        let mut values = Vec::with_capacity(self.dim.0 * self.dim.1 * self.channels);
-        (self.decode)(bytes, &mut values);
-        frame_of(self.dim, luminance(values, self.channels, self.sample))
+        frame_of(self.dim, luminance((self.decode)(bytes), self.channels, self.sample))
     }
 }
 

@@ -1,64 +1,57 @@
 //! Pixels of 10 or 12 bits in a continuous stream, most significant bit first.
 
-/// Appends `table[code]` for each 10-bit code.
-pub(super) fn unpack_10(bytes: &[u8], table: &[f32; 1024], values: &mut Vec<f32>) {
-    let start = values.len();
-    values.resize(start + bytes.len() * 8 / 10, 0.0);
+/// `table[code]` for each 10-bit code.
+pub(super) fn unpack_10(bytes: &[u8], table: &[f32; 1024]) -> Vec<f32> {
     let level = |code: u64| table[code as usize & 1023];
-    let mut done = 0;
-    // Four codes fill five bytes, and a load of eight is one instruction.
-    for (four, window) in
-        values[start..].as_chunks_mut::<4>().0.iter_mut().zip(bytes.array_windows().step_by(5))
-    {
-        let bits = u64::from_be_bytes(*window);
-        *four = [level(bits >> 54), level(bits >> 44), level(bits >> 34), level(bits >> 24)];
-        done += 4;
-    }
-    for (index, value) in values[start..].iter_mut().enumerate().skip(done) {
-        *value = level(code(bytes, 10, index).into());
-    }
+    let mut blocks = Vec::with_capacity(bytes.len() / 10 + 1);
+    blocks.extend(bytes.as_chunks().0.iter().map(|ten: &[u8; 10]| {
+        let word = |from: usize| u64::from_be_bytes(std::array::from_fn(|at| ten[from + at]));
+        let (a, b) = (word(0), word(2));
+        [a >> 54, a >> 44, a >> 34, a >> 24, b >> 30, b >> 20, b >> 10, b].map(level)
+    }));
+    let mut values = blocks.into_flattened();
+    values.extend((values.len()..bytes.len() * 8 / 10).map(|at| level(code(bytes, 10, at).into())));
+    values
 }
 
-/// Appends each 12-bit code.
-pub(super) fn unpack_12(bytes: &[u8], values: &mut Vec<f32>) {
-    let (start, count) = (values.len(), bytes.len() * 8 / 12);
-    values.reserve(count);
+/// Each 12-bit code.
+pub(super) fn unpack_12(bytes: &[u8]) -> Vec<f32> {
+    #[cfg(not(target_arch = "x86_64"))]
+    let mut values = Vec::new();
     #[cfg(target_arch = "x86_64")]
-    if let Some(simd) = pulp::x86::V3::try_new() {
-        simd.vectorize(
-            #[inline(always)]
-            || unpack_12_avx2(simd, bytes, values),
-        );
-    }
-    let done = values.len() - start;
-    let pairs = bytes[done / 2 * 3..].as_chunks::<3>().0.iter();
-    values.extend(pairs.flat_map(|three| [0, 1].map(|index| f32::from(code(three, 12, index)))));
-    values.extend((count % 2 == 1).then(|| f32::from(code(bytes, 12, count - 1))));
+    let mut values = pulp::x86::V3::try_new().map_or_else(Vec::new, |simd| most_of_12(simd, bytes));
+    let pairs = bytes[values.len() / 2 * 3..].as_chunks::<3>().0.iter();
+    values.extend(pairs.flat_map(|three| [0, 1].map(|at| f32::from(code(three, 12, at)))));
+    values.extend((values.len()..bytes.len() * 8 / 12).map(|at| f32::from(code(bytes, 12, at))));
+    values
 }
 
-/// Eight codes from each twelve bytes, for as long as sixteen can be loaded.
+/// Eight codes from each twelve bytes, for as long as sixteen can be loaded, with room for the rest.
 #[cfg(target_arch = "x86_64")]
-#[inline(always)]
-fn unpack_12_avx2(simd: pulp::x86::V3, bytes: &[u8], values: &mut Vec<f32>) {
+fn most_of_12(simd: pulp::x86::V3, bytes: &[u8]) -> Vec<f32> {
     use pulp::cast;
 
     // The two bytes that hold each code, as one 32-bit lane; 0x80 selects a zero.
-    let pairs: [[u8; 4]; 8] = [0, 1, 3, 4, 6, 7, 9, 10].map(|first| [first + 1, first, 0x80, 0x80]);
+    let pairs = [0, 1, 3, 4, 6, 7, 9, 10].map(|first: u8| [first + 1, first, 0x80, 0x80]);
     let (shifts, mask) = (cast([4_u32, 0, 4, 0, 4, 0, 4, 0]), cast([0xfff_u32; 8]));
-    let mut block = [[0.0_f32; 8]; 64];
-    for from in (0..bytes.len().saturating_sub(15)).step_by(12 * block.len()) {
-        let mut filled = 0;
-        for (eight, window) in block.iter_mut().zip(bytes[from..].array_windows::<16>().step_by(12))
-        {
-            let both_halves = simd.avx2._mm256_broadcastsi128_si256(cast(*window));
-            let lanes = simd.avx2._mm256_shuffle_epi8(both_halves, cast(pairs));
-            let codes =
-                simd.avx2._mm256_and_si256(simd.avx2._mm256_srlv_epi32(lanes, shifts), mask);
-            *eight = cast(simd.avx._mm256_cvtepi32_ps(codes));
-            filled += 1;
-        }
-        values.extend_from_slice(block[..filled].as_flattened());
-    }
+    simd.vectorize(
+        #[inline(always)]
+        move || {
+            let mut eights = Vec::<[f32; 8]>::with_capacity(bytes.len() / 12 + 1);
+            // `extend` would not be inlined here, and so would be compiled without AVX2.
+            for window in bytes.array_windows::<16>().step_by(12) {
+                let both_halves = simd.avx2._mm256_broadcastsi128_si256(cast(*window));
+                let lanes = simd.avx2._mm256_shuffle_epi8(both_halves, cast(pairs));
+                let codes =
+                    simd.avx2._mm256_and_si256(simd.avx2._mm256_srlv_epi32(lanes, shifts), mask);
+                // Never false, but it spares the loop a call that could grow the list.
+                if eights.len() < eights.capacity() {
+                    eights.push(cast(simd.avx._mm256_cvtepi32_ps(codes)));
+                }
+            }
+            eights.into_flattened()
+        },
+    )
 }
 
 /// The code at `index`, which lies within two bytes at either width.
@@ -83,9 +76,8 @@ mod tests {
                     |index| (0..bits).fold(0.0, |code, at| 2.0 * code + bit(index * bits + at));
                 (0..length * 8 / bits).map(code).collect()
             };
-            let (mut ten, mut twelve) = (Vec::new(), Vec::new());
-            unpack_10(bytes, &std::array::from_fn(|code| code as f32), &mut ten);
-            unpack_12(bytes, &mut twelve);
+            let ten = unpack_10(bytes, &std::array::from_fn(|code| code as f32));
+            let twelve = unpack_12(bytes);
             assert_eq!((ten, twelve), (slow(10), slow(12)), "{length} bytes");
         }
     }

@@ -66,8 +66,7 @@ pub(super) fn open(bytes: &[u8], format: Format) -> Result<Opened, Fault> {
 }
 
 fn grey_levels(info: &Info, order: Order, samples: &[u8]) -> Vec<f32> {
-    let mut values = Vec::new();
-    info.sample.decode(order, samples, &mut values);
+    let values = info.sample.values(order, samples);
     let channels = (values.len() / info.pixels()).max(1);
     luminance(values, channels, info.sample)
 }

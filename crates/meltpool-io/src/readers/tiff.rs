@@ -232,8 +232,7 @@ impl Source for Pages {
         if inverted && !sample.is_float() {
             bytes.iter_mut().for_each(|byte| *byte = !*byte);
         }
-        let mut values = Vec::new();
-        sample.decode(Order::NATIVE, bytes, &mut values);
+        let mut values = sample.values(Order::NATIVE, bytes);
         if inverted && sample.is_float() {
             values.iter_mut().for_each(|value| *value = 1.0 - *value);
         }

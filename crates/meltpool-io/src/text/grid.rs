@@ -2,6 +2,7 @@
 
 use super::cells::{cells, numbers_in, separator_of, split_first};
 use super::number::is_number;
+use super::plain::push_run;
 use super::shown;
 use crate::Decimal;
 use crate::error::{Fault, refuse};
@@ -107,12 +108,10 @@ impl<'a> Row<'a> {
         let bytes = text.as_bytes();
         let mut at = 0;
         loop {
-            while let Some((value, length)) = plain.parse_plain(&bytes[at..])
-                && bytes.get(at + length) == Some(&separator)
-            {
-                values.push(value as f32);
+            let before = values.len();
+            at += push_run(&bytes[at..], separator, plain, &mut values);
+            if values.len() > before {
                 filled = values.len();
-                at += length + 1;
             }
             let (cell, rest) = split_first(&text[at..], separator);
             let value = if cell.is_empty() { None } else { decimal.parse(cell) };

@@ -5,6 +5,7 @@ mod grid;
 mod labels;
 mod matrix;
 mod number;
+mod plain;
 mod table;
 
 use std::borrow::Cow;

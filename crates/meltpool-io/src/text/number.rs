@@ -13,10 +13,13 @@ impl Decimal {
     /// The value of a trimmed cell. The usual words for a missing value give NaN.
     pub(super) fn parse(self, cell: &str) -> Option<f64> {
         const MISSING: [&str; 7] = ["na", "n/a", "#n/a", "null", "none", "-nan(ind)", "-"];
-        if let Some((value, _)) =
-            self.parse_plain(cell.as_bytes()).filter(|plain| plain.1 == cell.len())
-        {
-            return Some(value);
+        let simple = match self {
+            Self::Point => cell.parse().ok(),
+            Self::Comma if cell.contains('.') => None,
+            Self::Comma => cell.replacen(',', ".", 1).parse().ok(),
+        };
+        if simple.is_some() {
+            return simple;
         }
         if MISSING.iter().any(|word| cell.eq_ignore_ascii_case(word)) {
             return Some(f64::NAN);
@@ -38,37 +41,6 @@ impl Decimal {
         }
         plain.extend(fraction.into_iter().flat_map(|fraction| [".", fraction]));
         plain.parse().ok()
-    }
-
-    /// The value and the length of a short number such as `-12.5` at the start of `bytes`.
-    /// Nearly every cell of a camera's export is one.
-    #[inline(always)]
-    pub(super) fn parse_plain(self, bytes: &[u8]) -> Option<(f64, usize)> {
-        const TENS: [f64; 16] =
-            [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
-        let negative = bytes.first() == Some(&b'-');
-        let mut digits = 0_i64;
-        let mut read_digits = |from: usize| {
-            let mut at = from;
-            while let Some(digit @ 0..=9) = bytes.get(at).map(|byte| byte.wrapping_sub(b'0')) {
-                digits = digits.wrapping_mul(10).wrapping_add(digit.into());
-                at += 1;
-            }
-            at - from
-        };
-        let whole = read_digits(negative.into());
-        let mut end = usize::from(negative) + whole;
-        let mut places = 0;
-        if bytes.get(end) == Some(&self.byte()) {
-            places = read_digits(end + 1);
-            end += 1 + places;
-        }
-        // Up to 15 digits, both numbers are exact and so their quotient is correctly rounded.
-        if !(1..=15).contains(&(whole + places)) {
-            return None;
-        }
-        let value = digits as f64 / TENS[places];
-        Some((if negative { -value } else { value }, end))
     }
 
     /// The mark that `cells` use. The error is a cell such as `1,475` that nothing settles.

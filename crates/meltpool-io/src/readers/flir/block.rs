@@ -177,7 +177,7 @@ impl Stored {
             Info::new(Format::Flir, fields.u16(2).into(), fields.u16(4).into(), Sample::U16)?;
         let (plain, length) = (2 * info.pixels(), (record.length as usize).saturating_sub(32));
         let coding = match head.get(32..) {
-            _ if record.subtype == 2 && length >= plain => Coding::Plain,
+            _ if matches!(record.subtype, 1 | 2) && length >= plain => Coding::Plain,
             Some(b"\x89PNG") => Coding::Png,
             Some(b"\xff\xd8\xff\xf7") => Coding::JpegLs,
             _ if length >= plain => Coding::Plain,

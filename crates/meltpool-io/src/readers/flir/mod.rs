@@ -139,14 +139,13 @@ impl Source for Flir {
             }),
         };
         let Some(counts) = counts.transpose()? else { return Ok(None) };
-        let (mut values, mut range) = (Vec::new(), None);
-        match &mut self.thermometer {
+        let (values, range) = match &mut self.thermometer {
             Some(thermometer) => {
                 let scene = Scene::read(fields(&camera), &self.options)?;
-                (values, range) = (thermometer.convert(scene, &counts, &self.log), scene.range());
+                (thermometer.convert(scene, &counts, &self.log), scene.range())
             }
-            None => Sample::U16.decode(counts.order, &counts.bytes, &mut values),
-        }
+            None => (Sample::U16.values(counts.order, &counts.bytes), None),
+        };
         let mut frame = frame_of(self.dim, values)?;
         frame.range = range;
         frame.time = stamp(&camera).zip(self.zero).map(|(now, zero)| now - zero);

@@ -123,9 +123,8 @@ struct Number(f32);
 
 impl Number {
     fn all(bytes: &[u8], datatype: &Datatype) -> Result<Vec<Self>, Hdf5Error> {
-        let ((sample, order), mut values) = (element(datatype)?, Vec::new());
-        sample.decode(order, bytes, &mut values);
-        Ok(values.into_iter().map(Self).collect())
+        let (sample, order) = element(datatype)?;
+        Ok(sample.values(order, bytes).into_iter().map(Self).collect())
     }
 }
 

@@ -85,14 +85,13 @@ fn describe(header: &Header, options: &OpenOptions) -> Result<(Info, Layout), Fa
     let unit = (1 << if higher { bits - depth } else { 0 }) as f32;
     let divisor = if options.counts { 1.0 } else { unit };
     info.range = Span::new(0.0, ((1 << depth) - 1) as f32 * unit / divisor).ok();
-    let layout = Layout::coded(&info, bits, channels, move |bytes, values| {
-        match bits {
-            12 => unpack_12(bytes, values),
-            _ => sample.decode(Order::Little, bytes, values),
-        }
+    let layout = Layout::coded(&info, bits, channels, move |bytes| {
+        let mut values =
+            if bits == 12 { unpack_12(bytes) } else { sample.values(Order::Little, bytes) };
         if divisor > 1.0 {
             values.iter_mut().for_each(|value| *value = (*value / divisor) as i32 as f32);
         }
+        values
     });
 
     let step = header.number::<u32>(STEP)?.unwrap_or(1).max(1);

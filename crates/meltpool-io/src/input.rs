@@ -40,6 +40,16 @@ impl Log {
     }
 }
 
+/// The limit in bytes for a file that is read into memory at once.
+pub(crate) const LARGEST_WHOLE: u64 = 512 << 20;
+
+pub(crate) fn check_whole(bytes: u64) -> Result<(), Fault> {
+    if bytes > LARGEST_WHOLE {
+        refuse!("it is over {} MiB, the limit for a text or picture file", LARGEST_WHOLE >> 20);
+    }
+    Ok(())
+}
+
 pub(crate) trait ReadSeek: Read + Seek + Send {}
 
 impl<T: Read + Seek + Send> ReadSeek for T {}
@@ -104,13 +114,7 @@ impl Input {
 
     /// The whole file, for formats that hold one frame or one table.
     pub(crate) fn all(&mut self) -> Result<Vec<u8>, Fault> {
-        const MOST: u64 = 512 << 20;
-        if self.len > MOST {
-            refuse!(
-                "it has {} bytes, and the limit for a text or picture file is {MOST}",
-                self.len
-            );
-        }
+        check_whole(self.len)?;
         self.bytes(0, self.len as usize)
     }
 }

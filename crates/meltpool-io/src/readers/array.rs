@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use meltpool_core::ndarray::{ArrayD, Axis};
+use meltpool_core::ndarray::{ArrayD, Axis, Ix3};
 use meltpool_core::{Frame, Intensity};
 
 use super::Source;
@@ -70,6 +70,13 @@ impl Axes {
         self
     }
 
+    /// The same array with only its first `frames`.
+    pub(super) fn cut_to(mut self, frames: usize) -> Self {
+        let time = self.position('t');
+        self.0[time].1 = frames;
+        self
+    }
+
     pub(super) fn position(&self, letter: char) -> usize {
         self.0.iter().position(|axis| axis.0 == letter).expect("`new` adds the missing axes")
     }
@@ -134,9 +141,7 @@ impl<F: FnMut(Range<usize>) -> Result<Vec<f32>, Fault> + Send> Source for Slabs<
             self.slab = slab.map_err(Fault::damaged("the array"))?.permuted_axes(&order[..]);
         }
         let planes = self.slab.index_axis(Axis(0), index - self.held.start);
-        let planes = planes
-            .into_dimensionality::<meltpool_core::ndarray::Ix3>()
-            .expect("four axes less one");
+        let planes = planes.into_dimensionality::<Ix3>().expect("four axes less one");
         if axes.len('c') == 1 {
             return Ok(Some(Frame::new(planes.index_axis(Axis(0), 0).to_owned())));
         }

@@ -5,7 +5,7 @@ use meltpool_core::{Frame, FrameRate, Intensity, Span, Time};
 use super::fields::Fields;
 use super::flat::Layout;
 use super::packed::{unpack_10, unpack_12};
-use super::{Opened, Source};
+use super::{Opened, Source, count_whole};
 use crate::error::{Fault, refuse};
 use crate::input::{Input, Log};
 use crate::sample::Order;
@@ -71,7 +71,7 @@ pub(super) fn open(mut input: Input, options: &OpenOptions, log: &Log) -> Result
         buffer: Vec::new(),
         upright: Vec::new(),
     };
-    let frames = log.whole_frames(promised, cine.count_whole(promised))?;
+    let frames = log.whole_frames(promised, count_whole(promised, |index| cine.is_whole(index)))?;
     info.frames = Some(frames);
     if let Some(times_at) = times_at {
         cine.use_times(Column::new(times_at, 8), frames, stamp(header.u64(36)), &mut info)?;
@@ -197,22 +197,9 @@ impl Cine {
         Ok((offset + annotation, size as usize))
     }
 
-    /// Frames are written in order, so the whole ones come first.
-    fn count_whole(&mut self, promised: usize) -> usize {
-        let (mut whole, mut limit) = (0, promised);
-        let mut probe = promised.saturating_sub(1);
-        while whole < limit {
-            match self.locate(probe) {
-                Ok((start, size))
-                    if self.input.holds(start, size.min(self.layout.bytes) as u64) =>
-                {
-                    whole = probe + 1;
-                }
-                _ => limit = probe,
-            }
-            probe = whole.midpoint(limit);
-        }
-        whole
+    fn is_whole(&mut self, index: usize) -> bool {
+        self.locate(index)
+            .is_ok_and(|(start, size)| self.input.holds(start, size.min(self.layout.bytes) as u64))
     }
 
     /// Time stamps tell the true rate of a decimated recording, unless they were never set.

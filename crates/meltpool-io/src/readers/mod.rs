@@ -53,6 +53,21 @@ impl Opened {
     }
 }
 
+/// How many of the `promised` frames a file holds, given that they were written in order.
+fn count_whole(promised: usize, mut is_whole: impl FnMut(usize) -> bool) -> usize {
+    let (mut whole, mut limit) = (0, promised);
+    let mut probe = promised.saturating_sub(1);
+    while whole < limit {
+        if is_whole(probe) {
+            whole = probe + 1;
+        } else {
+            limit = probe;
+        }
+        probe = whole.midpoint(limit);
+    }
+    whole
+}
+
 /// Opens one file by its content.
 pub(crate) fn open(mut input: Input, options: &OpenOptions, log: &Log) -> Result<Opened, Fault> {
     let named = Format::of_name(&log.path);

@@ -83,12 +83,11 @@ pub(super) fn open(
         let mut values = Vec::new();
         for run in 0..runs {
             let offset = start + (run * stride + range.start * step) as u64;
-            input.read_into(offset, (range.end.min(whole) - range.start) * step, &mut buffer)?;
-            buffer.resize(range.len() * step, 0);
+            input.read_into(offset, range.len() * step, &mut buffer)?;
             sample.decode(order, &buffer, &mut values);
         }
         Ok(values)
     };
     let length = if runs == 1 { 1 } else { frames };
-    Ok(Opened::new(info, Slabs::new(axes, sample, length, read)))
+    Ok(Opened::new(info, Slabs::new(axes.cut_to(whole), sample, length, read)))
 }

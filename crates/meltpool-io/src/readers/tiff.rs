@@ -48,8 +48,8 @@ impl Page {
             3 => 'f',
             _ => '?',
         };
-        let Some(sample) =
-            Sample::of_kind(kind, bits as usize / 8).filter(|_| bits % 8 == 0 && channels <= 4)
+        let Some(sample) = Sample::of_kind(kind, bits as usize / 8)
+            .filter(|_| bits % 8 == 0 && (1..=4).contains(&channels))
         else {
             refuse!(
                 "its pixels have {channels} samples of {bits} bits; save it as 8-, 16- or 32-bit grey"
@@ -77,6 +77,15 @@ impl Description {
         self.text(name)?.trim().parse().ok()
     }
 
+    /// How many samples there are, if tifffile has listed only the first page.
+    fn unlisted_samples(&self) -> Option<usize> {
+        let (shape, rest) = self.0.strip_prefix("{\"shape\": [")?.split_once(']')?;
+        let all = shape
+            .split(", ")
+            .try_fold(1_usize, |all, length| all.checked_mul(length.parse().ok()?));
+        all.filter(|_| rest.contains("\"truncated\": true"))
+    }
+
     fn rate(&self) -> Option<FrameRate> {
         let seconds = match self.text("tunit").unwrap_or("s") {
             "s" | "sec" | "second" | "seconds" => 1.0,
@@ -99,10 +108,16 @@ pub(super) fn open(mut input: Input, log: &Log) -> Result<Opened, Fault> {
         Info::new(Format::Tiff, page.size.0 as usize, page.size.1 as usize, page.sample)?;
     let description =
         Description(decoder.get_tag_ascii_string(Tag::ImageDescription).unwrap_or_default());
-    if let Some(channels) = description.number("channels").filter(|&channels| channels > 1.0) {
-        refuse!(
+    let listed = description.number("images");
+    match description.number("channels").filter(|&channels| channels > 1.0) {
+        // tifffile calls the first axis of a stack channels unless told otherwise.
+        Some(channels) if Some(channels) == listed => {
+            log.warn(format_args!("its {channels} channels are read as frames"));
+        }
+        Some(channels) => refuse!(
             "it is a hyperstack of {channels} channels; split them in ImageJ and save the one you want"
-        );
+        ),
+        None => {}
     }
     info.rate = description.rate();
     // ImageJ's calibration: function 0 is a straight line. It is also how signed pixels are stored.
@@ -116,11 +131,14 @@ pub(super) fn open(mut input: Input, log: &Log) -> Result<Opened, Fault> {
         info.set_unit(words);
     }
 
-    let promised = description.number("images").map(|images| images as usize);
+    let promised = match description.text("ImageJ") {
+        Some(_) => listed.map(|images| images as usize).or((!decoder.more_images()).then_some(1)),
+        None => description.unlisted_samples().map(|all| all / (info.pixels() * page.channels)),
+    };
     let behind = decoder.get_chunk_type() == ChunkType::Strip
         && number(&mut decoder, Tag::Compression, 1)? == 1
         && !page.planar;
-    let mut opened = match promised.filter(|_| behind && description.text("ImageJ").is_some()) {
+    let mut opened = match promised.filter(|_| behind) {
         // Past 4 GB ImageJ lists only the first page, and after a crash the list is lost.
         Some(promised) if is_contiguous(&mut decoder, &info, page)? => {
             let order = if decoder.byte_order() == ByteOrder::BigEndian {

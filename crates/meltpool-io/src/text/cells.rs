@@ -20,6 +20,12 @@ pub(super) fn lines(text: &str) -> Vec<(usize, &str)> {
     lines
 }
 
+/// A spreadsheet's errors, such as `#DIV/0!`, are cells and not comments.
+pub(super) fn is_comment(line: &str) -> bool {
+    let errors = ["N/A", "NV", "DIV", "VALUE", "WERT", "NUM", "REF", "NAME", "NULL", "#"];
+    line.strip_prefix('#').is_some_and(|rest| !errors.iter().any(|error| rest.starts_with(error)))
+}
+
 /// The first cell of `line`, trimmed and unquoted, and what follows its separator, if it has one.
 pub(super) fn split_first(line: &str, separator: u8) -> (&str, Option<&str>) {
     // Any run of spaces is one separator.

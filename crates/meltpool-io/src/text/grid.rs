@@ -1,6 +1,6 @@
 //! The rows of numbers in a text file, parted from the words above and below them.
 
-use super::cells::{cells, numbers_in, separator_of, split_first};
+use super::cells::{cells, is_comment, numbers_in, separator_of, split_first};
 use super::number::is_number;
 use super::plain::push_run;
 use super::shown;
@@ -51,9 +51,8 @@ impl<'a> Grid<'a> {
             |at: &usize| numbers(at) > 0 || is_number(split_first(lines[*at].1, separator).0);
         let last = (last..lines.len()).take_while(is_row).last().unwrap_or(last);
         // A first row with a bad cell or two is a fault to report, not a title to pass over.
-        let first = (skipped..last)
-            .find(|at| numbers(at) > 0 && !lines[*at].1.starts_with('#'))
-            .unwrap_or(last);
+        let first =
+            (skipped..last).find(|at| numbers(at) > 0 && !is_comment(lines[*at].1)).unwrap_or(last);
         let body = &lines[first..=last];
 
         let may_have_commas = if separator == b',' { b'"' } else { b',' };
@@ -77,9 +76,7 @@ impl<'a> Grid<'a> {
             },
         };
         let mut rows: Vec<Row> = Vec::with_capacity(body.len());
-        for &line in
-            body.iter().filter(|line| !line.1.starts_with('#') || line.1.starts_with("#N/A"))
-        {
+        for &line in body.iter().filter(|line| !is_comment(line.1)) {
             let expected = rows.last().map_or(0, |row| row.values.len());
             rows.push(Row::parse(line, separator, decimal, expected)?);
         }

@@ -29,7 +29,8 @@ pub(super) fn pixel_columns(
     let numbered =
         step(&across(top)) == Some(1.0) && (top.lead..top.filled).take(8).all(|at| cell(top, at));
     // pandas and R leave the corner empty, or name the index there.
-    let corner = numbered && top.lead == lead + 1 && grid.rows.len() > 1;
+    let no_chance = numbered && (top.values[top.lead] <= 1.0 || top.filled > top.lead + 3);
+    let corner = no_chance && top.lead == lead + 1 && grid.rows.len() > 1;
     let header = match given {
         Some(given) => matches!(given, Labels::Header | Labels::Both),
         None if corner => true,

@@ -1,6 +1,6 @@
 //! One frame as a matrix of numbers, under whatever header its software wrote.
 
-use super::cells::lines;
+use super::cells::{cells, lines};
 use super::grid::{Grid, Line};
 use super::labels::{is_doubled, join_halves, pixel_columns};
 use super::{decode, shown};
@@ -39,6 +39,10 @@ pub(crate) fn open(bytes: &[u8], options: &OpenOptions, log: &Log) -> Result<Ope
             "its header says {width}×{height} pixels, but it holds {}×{}; it was cropped or cut short",
             info.width, info.height
         ));
+    }
+    if let Some((line, text)) = grid.titles.last().filter(|title| names_quantities(title.1, &grid))
+    {
+        log.warn(format_args!("line {line}, `{}`, names its columns as a table's header does; check that it holds a frame", shown(text)));
     }
     if let Some((line, text)) = grid.footer.first() {
         log.warn(format_args!("the text from line {line} on, `{}`, is not read", shown(text)));
@@ -83,6 +87,14 @@ fn check_lengths(grid: &Grid) -> Result<(), Fault> {
         short.filled,
         long.line
     )
+}
+
+/// Whether `title` has a word for each column, and not just `V1`, `V2` and so on.
+fn names_quantities(title: &str, grid: &Grid) -> bool {
+    let names = cells(title, grid.separator)
+        .map(|name| name.trim_end_matches(|c: char| c.is_ascii_digit()));
+    let names: Vec<_> = names.filter(|name| !name.is_empty()).collect();
+    names.len() == grid.width() && names.windows(2).skip(1).any(|pair| pair[0] != pair[1])
 }
 
 /// The value in a title such as `TempUnit=°C`, `Units = Counts` or `;Emissivity:;0,95`.

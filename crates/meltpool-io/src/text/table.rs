@@ -1,11 +1,12 @@
+use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::cells::{SEPARATORS, cells, lines};
+use super::cells::{SEPARATORS, cells, is_comment, lines};
 use super::number::is_number;
 use super::{decode, shown};
 use crate::error::{Fault, refuse};
-use crate::input::Input;
+use crate::input::{LARGEST_WHOLE, check_whole};
 use crate::{Decimal, Error};
 
 /// A text table of named numeric columns, however it was saved.
@@ -37,18 +38,22 @@ impl Table {
     /// A file with no header is accepted if it has exactly those columns, in that order.
     pub fn read(path: impl AsRef<Path>, required: &[&str]) -> Result<Self, Error> {
         let path = path.as_ref();
-        let read = || Self::parse(&decode(&Input::open(path)?.all()?), path, required);
-        read().map_err(Error::at(path))
+        let open = || {
+            let file = File::open(path)?;
+            check_whole(file.metadata()?.len()).map(|()| file)
+        };
+        Self::from_reader(open().map_err(Error::at(path))?, path, required)
     }
 
     /// [`read`](Self::read) from anywhere. `name` stands for the table in messages.
     pub fn from_reader(
-        mut reader: impl Read,
+        reader: impl Read,
         name: impl AsRef<Path>,
         required: &[&str],
     ) -> Result<Self, Error> {
         let (path, mut bytes) = (name.as_ref(), Vec::new());
-        reader.read_to_end(&mut bytes).map_err(Error::at(path))?;
+        reader.take(LARGEST_WHOLE + 1).read_to_end(&mut bytes).map_err(Error::at(path))?;
+        check_whole(bytes.len() as u64).map_err(Error::at(path))?;
         Self::parse(&decode(&bytes), path, required).map_err(Error::at(path))
     }
 
@@ -112,10 +117,11 @@ impl Table {
         let Header { names, separator, body } = Header::find(&lines, required)?;
         let (mut all, mut numbers) = (csv::StringRecord::new(), Vec::new());
         let header = body.checked_sub(1).map(|at| lines[at].1);
-        let mut body = lines[body..].iter().copied();
+        let mut body = lines[body..].iter().copied().peekable();
+        body.next_if(|line| header.is_some() && is_units_row(line.1, separator, &names));
         while let Some((number, line)) = body.next() {
             // Logs that were joined end to end repeat their header.
-            if line.starts_with("# ") || Some(line) == header {
+            if is_comment(line) || Some(line) == header {
                 continue;
             }
             let mut line = std::borrow::Cow::from(line);
@@ -142,7 +148,8 @@ impl Table {
         if numbers.is_empty() {
             refuse!("it has a header but no rows");
         }
-        let decimal = match Decimal::infer(all.iter(), separator) {
+        let commas = all.as_slice().contains(',');
+        let decimal = match Decimal::infer(all.iter().take_while(|_| commas), separator) {
             Ok(decimal) => decimal,
             Err(cell) => refuse!(
                 "the comma in `{}` may mark decimals or thousands; save it with decimal points and no grouping",
@@ -151,6 +158,17 @@ impl Table {
         };
         Ok(Self { path: path.into(), names, cells: all, lines: numbers, decimal })
     }
+}
+
+/// Whether `line` only gives units, and those that the required names end in, as `mm` for `y_mm`.
+/// Any other unit is left to fail as a cell that is no number.
+fn is_units_row(line: &str, separator: u8, names: &[String]) -> bool {
+    cells(line, separator).zip(names).all(|(cell, name)| {
+        let wanted = name.split_once('|').and_then(|(required, _)| required.rsplit_once('_'));
+        !cell.starts_with(|c: char| c.is_ascii_digit())
+            && (cell == "-" || !is_number(cell))
+            && wanted.is_none_or(|(_, unit)| answers_to(unit, cell))
+    })
 }
 
 /// Whether a quote begins a cell, as an inch mark inside one does not.

@@ -5,6 +5,8 @@ mod cine;
 mod events;
 mod flir;
 mod folders;
+#[cfg(feature = "hdf5")]
+mod hdf5;
 mod infratec;
 mod large;
 mod mraw;

@@ -20,6 +20,7 @@ fn every_dialect_gives_the_clean_files_columns() {
         ",frame,note,y\n0,0,\"a, \"\"b\"\"\nc\",1.5\n1,1,2\" nozzle,-2\n",
         "frame,y\n0,\"1,5\"\nframe,y\n1,-2\n",
         "0,1.5\n1,-2\n",
+        "frame,y\n-,[mm]\n0,1.5\n1,-2\n",
     ] {
         assert_eq!(dots(text), Ok([vec![0.0, 1.0], vec![1.5, -2.0]]), "{text:?}");
     }
@@ -38,6 +39,7 @@ fn faults_name_their_place() {
     for (text, words) in [
         ("frame,y\n\n0,abc\n", "dots.csv: line 3, column 2 (y): `abc` is not a number"),
         ("frame,y\n0,\n", "line 2, column 2 (y): the cell is empty"),
+        ("frame,y\n,cm\n0,1\n", "line 2"),
         ("frame,y\n0,inf\n", "`inf`"),
         ("frame,y\n0,1,5\n", "line 2 has more cells"),
         ("frame,y_cm\n0,1\n", "no column named `y_mm` or `y`; its header reads `frame, y_cm`"),

@@ -45,6 +45,7 @@ fn what_is_left_out_or_joined_is_reported() {
         ("0,1,2\n20.5,1636.25,-3\n21.05,22,1700.5\n", "--labels none"),
         ("20,50,1636,25,-3,00\n21,05,22,00,1700,50\n", "both separator and decimal mark"),
         ("20.5,1636.25,-3\n21.05,22,1700.5\nExported by Ann\n", "from line 3"),
+        ("time,area,peak\n20.5,1636.25,-3\n21.05,22,1700.5\n", "a table's header"),
         ("4,2\n20.5,1636.25,-3\n21.05,22,1700.5\n", "says 4×2 pixels, but it holds 3×2"),
     ] {
         let read = bytes(text).unwrap();
@@ -98,6 +99,7 @@ fn empty_cells_are_pixels_without_a_value() {
 fn faults_name_their_place() {
     for (text, words) in [
         ("5,6,7\r\n\r\n8,oops,9\r\n5,6,7\r\n", "line 3, column 2: `oops`"),
+        ("#DIV/0!,6,7\n8,7,9\n", "line 1, column 1: `#DIV/0!`"),
         ("5,6,x\n8,7,9\n", "line 1, column 3: `x`"),
         ("5,6,7\n8,7,9\n8,x,y\n", "line 3, column 2: `x`"),
         ("x,6,8\n8,7,9\n", "line 1, column 1: `x`"),

@@ -9,9 +9,13 @@ use tiff::tags::Tag;
 use crate::outputs::round_trip;
 use crate::reading::{assert_says, assert_survives_cuts, bytes, little};
 
+pub(crate) fn imagej(size: [u32; 2], lines: &str, photometric: u32) -> Vec<u8> {
+    directory(size, &format!("ImageJ=1.53e\n{lines}\n"), photometric)
+}
+
 /// One directory for a 16-bit page, after which the pixels begin.
-pub(crate) fn imagej([width, height]: [u32; 2], lines: &str, photometric: u32) -> Vec<u8> {
-    let description = format!("ImageJ=1.53e\n{lines}\n\0");
+fn directory([width, height]: [u32; 2], description: &str, photometric: u32) -> Vec<u8> {
+    let description = format!("{description}\0");
     let (text_at, length) = (8 + 2 + 9 * 12 + 4, description.len() as u32);
     let mut file = b"II*\0\x08\0\0\0\x09\0".to_vec();
     for (tag, kind, count, value) in [
@@ -43,6 +47,8 @@ fn an_imagej_stack_with_one_directory_gives_every_frame() {
         (vec![1.0, 2.0, 3.0, 4.0, 5.0, 6.0], vec![0.0, 0.02, 0.04])
     );
     assert_survives_cuts(&file, &[]);
+    let tifffile = directory([2, 1], r#"{"shape": [2, 1, 2], "truncated": true}"#, 1);
+    assert_eq!(bytes([tifffile, little(&[1, 2, 3, 4])].concat()).unwrap().frames.len(), 2);
 }
 
 #[test]
@@ -52,7 +58,7 @@ fn imagej_calibration_counts_and_its_display_settings_do_not() {
     };
     assert_eq!(page("min=0", 0).unwrap().values(), [100.0, 3000.0]);
     assert_eq!(page("cf=0\nc0=-10\nc1=0.5\nvunit=C", 1).unwrap().values(), [40.0, 1490.0]);
-    assert_says(&page("images=2\nchannels=2", 1).unwrap_err(), "2 channels");
+    assert_says(&page("images=4\nchannels=2", 1).unwrap_err(), "2 channels");
 }
 
 /// Pages of one row, each with its width and whether it is a thumbnail.

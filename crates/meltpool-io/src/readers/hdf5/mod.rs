@@ -10,9 +10,9 @@ use hdf5_reader::{
     ByteOrder, Dataset, Datatype, FilterRegistry, H5Type, Hdf5File, SliceInfo, SliceInfoElem,
 };
 
-use super::Opened;
 use super::array::{Axes, Slabs};
 use super::datasets::{Listed, choose};
+use super::{Opened, count_whole};
 use crate::error::Fault;
 use crate::input::Log;
 use crate::sample::Order;
@@ -63,7 +63,13 @@ pub(super) fn open(options: &OpenOptions, log: &Log) -> Result<Opened, Fault> {
         let slab = dataset.read_slice_parallel::<Number>(&selection)?;
         Ok(slab.into_raw_vec_and_offset().0.into_iter().map(|number| number.0).collect())
     };
-    Ok(Opened::new(info, Slabs::new(axes, sample, depth, read)))
+    let mut frames = axes.len('t');
+    if file.superblock().eof_address > file.storage().len() {
+        frames =
+            log.whole_frames(frames, count_whole(frames, |index| read(index..index + 1).is_ok()))?;
+        info.frames = Some(frames);
+    }
+    Ok(Opened::new(info, Slabs::new(axes.cut_to(frames), sample, depth, read)))
 }
 
 /// Every dataset of numbers, by its path.

@@ -2,13 +2,13 @@
 (() => {
   const canvas = /** @type {HTMLCanvasElement} */ (document.currentScript?.previousElementSibling);
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  /** @type {{vertices: number[][], indices: number[], box: number[], grid: number, colours: number[][]}} */
-  const { vertices, indices, box, grid, colours } = JSON.parse(canvas.dataset.mesh ?? "");
+  /** @type {{vertices: number[][], indices: number[], box: number[], grid: number, stretch: number, colours: number[][]}} */
+  const { vertices, indices, box, grid, stretch, colours } = JSON.parse(canvas.dataset.mesh ?? "");
   let [turn, tilt] = [0.6, 0.5];
 
   /** Right, up and towards the reader, from the middle of the box. @param {number[]} point */
   function project([x, y, z]) {
-    [x, y, z] = [x - box[0] / 2, y - box[1] / 2, z - box[2] / 2];
+    [x, y, z] = [x - box[0] / 2, y - box[1] / 2, (z - box[2] / 2) * stretch];
     const away = x * Math.sin(turn) + y * Math.cos(turn);
     const right = x * Math.cos(turn) - y * Math.sin(turn);
     const [sin, cos] = [Math.sin(tilt), Math.cos(tilt)];
@@ -25,7 +25,7 @@
   function paint() {
     canvas.width = canvas.clientWidth * devicePixelRatio;
     canvas.height = canvas.clientHeight * devicePixelRatio;
-    const scale = Math.min(canvas.width, 1.7 * canvas.height) / Math.hypot(...box) / 1.1;
+    const scale = Math.min(canvas.width, 1.7 * canvas.height) / Math.hypot(box[0] + grid, box[1] + grid, box[2]) / 1.1;
     /** @param {number[][]} points */
     const trace = (points) => {
       pen.beginPath();

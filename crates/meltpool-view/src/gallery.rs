@@ -3,6 +3,7 @@ use meltpool_core::Span;
 use meltpool_core::ndarray::{Array2, ArrayView2};
 
 use crate::plot::axis::Axis;
+use crate::raster::extremes;
 use crate::series::Xy;
 use crate::svg::{Layer, Legend, Style, drawing};
 use crate::{Figure, Palette, raster};
@@ -129,7 +130,7 @@ impl Gallery {
         self
     }
 
-    /// Fixes the colour scale. Otherwise it covers every pixel of every picture.
+    /// Fixes the colour scale. Otherwise it covers every picture, but for a heat map's coldest 1 %.
     pub fn span(self, span: impl Into<Option<Span>>) -> Self {
         Self { span: span.into(), ..self }
     }
@@ -139,7 +140,7 @@ impl Gallery {
         Self { columns: Some(columns), ..self }
     }
 
-    /// Shares the page's width with a neighbour.
+    /// Shares the page's width with a neighbour, as a lone picture always does.
     pub fn half(self) -> Self {
         Self { half: true, ..self }
     }
@@ -147,7 +148,10 @@ impl Gallery {
     fn range(&self) -> Axis {
         let (low, high) = match self.span {
             Some(span) => return Axis::over([span.low(), span.high()].map(f64::from)),
-            None => extremes(self.pictures.iter().flat_map(|p| p.pixels.iter().copied())),
+            None => {
+                let each = self.pictures.iter().filter_map(|picture| picture.pixels.as_slice());
+                extremes(each.flat_map(|pixels| self.palette.ends(pixels)))
+            }
         };
         let ends = match self.palette {
             Palette::Diverging => [low.min(-high), high.max(-low)],
@@ -157,14 +161,6 @@ impl Gallery {
         };
         Axis::over(ends.map(f64::from))
     }
-}
-
-/// The lowest and highest finite value. Without one, the lowest is above the highest.
-pub(crate) fn extremes(values: impl IntoIterator<Item = f32>) -> (f32, f32) {
-    let finite = values.into_iter().filter(|value| value.is_finite());
-    finite.fold((f32::INFINITY, f32::NEG_INFINITY), |(low, high), value| {
-        (if value < low { value } else { low }, if value > high { value } else { high })
-    })
 }
 
 impl From<Gallery> for Figure {
@@ -177,7 +173,7 @@ impl From<Gallery> for Figure {
         let drawn: Vec<_> =
             pictures.iter().map(|p| p.markup(range, *palette, &mut legend)).collect();
         Self(html! {
-            figure.gallery.half[*half] {
+            figure.gallery.half[*half || pictures.len() == 1] {
                 figcaption { b { (title) } (legend.markup()) }
                 @if pictures.is_empty() { p.empty { "No frames" } } @else {
                     .pictures style={ "--columns:" (columns) } { @for picture in drawn { (picture) } }

@@ -61,7 +61,10 @@ impl From<MeshView> for Figure {
         let size = bounds.iter().map(|axis| axis.width()).fold(0.0, f64::max);
         let (vertices, indices) = mesh.indexed(bounds, size);
         let step = bounds[0].step(6).max(bounds[1].step(6));
+        // A pool is so flat that its shape would not show to scale.
+        let stretch = (size / bounds[2].width() / 5.0).floor().clamp(1.0, 20.0);
         let data = json!({
+            "stretch": stretch,
             "vertices": vertices,
             "indices": indices,
             "box": bounds.map(|axis| axis.width() / size * f64::from(PARTS)),
@@ -72,7 +75,8 @@ impl From<MeshView> for Figure {
             figure.half.mesh {
                 figcaption {
                     b { (mesh.title) }
-                    span.legend { "to scale, grid " (number(step)) " " (mesh.unit) "; drag to turn" }
+                    span.legend { @if stretch > 1.0 { "height ×" (stretch) } @else { "to scale" }
+                        ", grid " (number(step)) " " (mesh.unit) "; drag to turn" }
                 }
                 @if indices.is_empty() { p.empty { "No surface" } } @else {
                     canvas data-mesh=(data) { "The 3D view needs JavaScript." }

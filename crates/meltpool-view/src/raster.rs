@@ -53,6 +53,20 @@ impl Palette {
         format!("#{red:02x}{green:02x}{blue:02x}")
     }
 
+    /// The values that its ends should show. A thermal camera's dead pixels do not set the low one.
+    pub(crate) fn ends(self, pixels: &[f32]) -> [f32; 2] {
+        let (low, high) = extremes(pixels.iter().copied());
+        let stride = (pixels.len() / 2000) | 1;
+        let mut some: Vec<_> =
+            pixels.iter().step_by(stride).copied().filter(|v| v.is_finite()).collect();
+        if self != Self::Heat || some.is_empty() {
+            return [low, high];
+        }
+        let coldest = some.len() / 100;
+        let floor = *some.select_nth_unstable_by(coldest, f32::total_cmp).1;
+        [if floor < high { floor } else { low }, high]
+    }
+
     pub(crate) fn bar(self, range: Axis, unit: &str) -> Markup {
         let stops: Vec<_> = (0..=16).map(|stop| self.css(f64::from(stop) / 16.0)).collect();
         html! {
@@ -66,6 +80,14 @@ impl Palette {
             }
         }
     }
+}
+
+/// The lowest and highest finite value. Without one, the lowest is above the highest.
+pub(crate) fn extremes(values: impl IntoIterator<Item = f32>) -> (f32, f32) {
+    let finite = values.into_iter().filter(|value| value.is_finite());
+    finite.fold((f32::INFINITY, f32::NEG_INFINITY), |(low, high), value| {
+        (if value < low { value } else { low }, if value > high { value } else { high })
+    })
 }
 
 /// `pixels` with no side over `longest`. Each block keeps its largest value, so spatter survives.
@@ -125,6 +147,14 @@ mod tests {
         pixels[[0, 0]] = f32::NAN;
         let small = shrink(pixels.view(), 4);
         assert_eq!((small.dim(), small[[2, 1]], small.sum()), ((3, 4), 9.0, 9.0));
+    }
+
+    #[test]
+    fn dead_pixels_do_not_wash_a_heat_map_out() {
+        let mut pixels = vec![1200.0; 40_000];
+        (pixels[0], pixels[777]) = (0.0, 1900.0);
+        assert_eq!(Palette::Heat.ends(&pixels), [1200.0, 1900.0]);
+        assert_eq!(Palette::Grey.ends(&pixels), [0.0, 1900.0]);
     }
 
     #[test]

@@ -52,7 +52,7 @@ impl Tone {
 pub(crate) const STYLE: &str = include_str!("../assets/report.css");
 
 pub(crate) fn tile(name: impl Display, value: impl Render, unit: impl Display) -> Markup {
-    html! { div { dt { (name) } dd { b { (value) } " " (unit) } } }
+    html! { div { dt { (name) } dd { b { (value) } " " small { (unit) } } } }
 }
 
 /// A drawn [`Plot`](crate::Plot), [`Gallery`](crate::Gallery), [`Table`](crate::Table),

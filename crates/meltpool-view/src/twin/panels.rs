@@ -12,6 +12,7 @@ use super::state::{Outlined, Shared};
 use super::{Reading, Sample};
 use crate::number::fixed;
 use crate::plot::axis::Axis;
+use crate::raster::extremes;
 use crate::report::tile;
 use crate::{Figure, Gallery, Palette, Picture, Plot, Tone, number};
 
@@ -29,7 +30,7 @@ struct Scale(Mutex<Option<Span>>);
 
 impl Scale {
     fn cover(&self, values: impl IntoIterator<Item = f32>) -> Option<Span> {
-        let (low, high) = crate::gallery::extremes(values);
+        let (low, high) = extremes(values);
         let mut span = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if low <= high && span.is_none_or(|span| low < span.low() || high > span.high()) {
             let ends = span.into_iter().flat_map(<[f32; 2]>::from).chain([low, high]);
@@ -50,7 +51,7 @@ impl Scale {
         let picture = Picture::new("", frame.pixels()).contour("pool", outline);
         let span = match frame.range {
             Some(Span::BYTE) => frame.range,
-            _ => self.cover(frame.as_slice().iter().copied()),
+            _ => self.cover(palette.ends(frame.as_slice())),
         };
         Figure::from(Gallery::new(title, U::SYMBOL, palette).picture(picture).span(span)).0
     }

@@ -119,7 +119,7 @@ fn frame(
             [name.into(), a, c, b, d]
         });
         let headings = ["part", "mean, mm", "mean, %", "greatest, mm", "greatest, %"];
-        report.figure(Table::new("Boundary error", headings).rows(rows));
+        report.figure(Table::new("Boundary error", headings).rows(rows).half());
     }
 }
 

@@ -3,15 +3,15 @@
 use std::f64::consts::FRAC_PI_4;
 
 use meltpool_core::nalgebra::Point3;
-use meltpool_core::{Frame, Origin, Warnings};
+use meltpool_core::{Origin, Warnings};
 use meltpool_view::number;
 use meltpool_view::twin::Deposit;
 
 use super::ToolPath;
-use crate::{Error, Reading};
+use crate::{Error, Row};
 
-/// Without a scale, a frame is drawn as if it were this many millimetres across.
-const NOMINAL_FRAME: f64 = 6.0;
+/// Without a scale, the mean pool so far is drawn this many millimetres wide.
+const NOMINAL_WIDTH: f64 = 2.0;
 /// Without a tool path, frames are drawn this many millimetres apart.
 const NOMINAL_STEP: f64 = 0.2;
 /// Without a feed, the bead's height is drawn as this share of its width.
@@ -56,11 +56,14 @@ pub(super) struct Process {
     /// In millimetres and °C. They stand through frames that do not tell them.
     width: f64,
     peak: f64,
+    /// How many pools were measured, and the sum of their widths.
+    pools: f64,
+    total_px: f64,
 }
 
 impl Process {
     pub(super) fn new(tool_path: Option<ToolPath>, feed: Option<Feed>, scale: Option<f64>) -> Self {
-        Self { tool_path, feed, scale, width: f64::NAN, peak: f64::NAN }
+        Self { tool_path, feed, scale, width: f64::NAN, peak: f64::NAN, pools: 0.0, total_px: 0.0 }
     }
 
     /// Says which of the bead's sizes are real.
@@ -76,15 +79,17 @@ impl Process {
     /// `width_px` is NaN without a pool, and `None` if the frame does not tell.
     pub(super) fn deposit(
         &mut self,
-        reading: &Reading,
+        row: &Row,
         width_px: Option<f64>,
         warnings: &Warnings,
     ) -> Option<Deposit> {
-        let row = &reading.row;
-        let columns = reading.visible.as_ref().map(Frame::width);
-        let columns = columns.or(reading.temperature.as_ref().map(Frame::width))?;
-        let scale = self.scale.unwrap_or(NOMINAL_FRAME / columns as f64);
-        self.width = width_px.map_or(self.width, |pixels| pixels * scale);
+        if let Some(pixels) = width_px {
+            if pixels > 0.0 {
+                self.pools += 1.0;
+                self.total_px += pixels;
+            }
+            self.width = pixels * self.scale.unwrap_or(NOMINAL_WIDTH * self.pools / self.total_px);
+        }
         if row.origin.is_some_and(|origin| origin != Origin::Interpolated) {
             self.peak = row.peak_c.map_or(f64::NAN, f64::from);
         }

@@ -137,7 +137,7 @@ impl Observer for Show<'_> {
         self.alarms.extend(&row.alarms);
         self.alarms.sort();
         self.alarms.dedup();
-        let deposit = self.process.deposit(reading, self.gauges.width(reading), &self.warnings);
+        let deposit = self.process.deposit(row, self.gauges.width(reading), &self.warnings);
         self.twin.publish(Sample {
             time: row.time_s.map(Time::from_secs),
             camera: reading.visible.clone(),

@@ -73,6 +73,8 @@ impl Description {
 
 impl Blueprint for Description {
     const KIND: &'static str = "temperature";
+    const BUNDLED: Option<&'static [u8]> =
+        Some(include_bytes!("../../weights/temperature.safetensors"));
     type Network = Network;
 
     fn check(&self) -> Result<(), String> {

@@ -58,6 +58,8 @@ struct Description {
 
 impl Blueprint for Description {
     const KIND: &'static str = "classifier";
+    const BUNDLED: Option<&'static [u8]> =
+        Some(include_bytes!("../../weights/classifier.safetensors"));
     type Network = Network;
 
     fn check(&self) -> Result<(), String> {
@@ -123,8 +125,13 @@ impl ImageClassifier {
         self.network.num_params()
     }
 
-    /// Shrinks a grey frame. It fails if the frame is empty, or the network reads more channels.
+    /// Shrinks a grey frame. It fails if the frame is empty, or the network is not for frames.
     pub fn read(&self, frame: &Frame<Intensity>) -> Result<Input, Error> {
+        if let Some(subject) = self.subject() {
+            return Err(Error::Invalid(format!(
+                "the model is not for camera frames ({subject}); give one from `train classifier`"
+            )));
+        }
         let size = self.size_for((1, frame.height(), frame.width()))?;
         Ok(Input(input::of_frame(frame, size, self.description.full_scale)))
     }

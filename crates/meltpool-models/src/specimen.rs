@@ -17,6 +17,7 @@ type Maker = fn(Preset, usize, &burn::tensor::Device) -> Result<Specimen, Error>
 
 /// Each model, by the name of its twin in `benches/peers/twins`.
 const MODELS: &[(&str, Maker)] = &[
+    ("mtvfi", crate::mtvfi::specimen),
     // One line for each model, such as `("mtvfi", crate::mtvfi::specimen),`.
     ("cae", crate::cae::specimen),
     ("classifier", crate::classifier::specimen),

@@ -22,7 +22,7 @@ pub(crate) struct Args {
     reading: AnyReading,
 }
 
-fn span(text: &str) -> Result<Span> {
+pub(super) fn span(text: &str) -> Result<Span> {
     let (low, high) = text.split_once(',').context("give two values, such as 1200,2000")?;
     Ok(Span::new(low.trim().parse()?, high.trim().parse()?)?)
 }

@@ -1,15 +1,118 @@
+use std::path::PathBuf;
+
 use anyhow::Result;
+use meltpool::models::Device;
+use meltpool::models::mtvfi::Mtvfi;
+use meltpool::recipes::interpolation::{self, Fidelity, Options, Sources};
+use meltpool::{Intensity, Interpolator, LinearBlend, Span};
+
+use crate::console;
+use crate::reading::Reading;
+use crate::training::TrainingArgs;
 
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    /// A recording: a file, or a folder of frames
+    #[arg(value_name = "REC")]
+    recording: PathBuf,
+    /// Where to write the frames: .npy, .tif, .csv, .png or .mp4
+    #[arg(long, value_name = "FILE", required_unless_present = "score")]
+    out: Option<PathBuf>,
+    /// An MTVFI model, or `simulated` for the bundled one [default: the linear blend]
+    #[arg(long)]
+    model: Option<PathBuf>,
+    /// How many times to raise the frame rate
+    #[arg(long, value_name = "N", default_value_t = 2)]
+    factor: usize,
+    /// Write nothing; make each recorded frame from every second one around it, and print the errors
+    #[arg(long, conflicts_with_all = ["out", "factor"])]
+    score: bool,
+    /// Black and white for .png and .mp4; with --score, the range of PSNR and SSIM
+    #[arg(long, value_name = "LOW,HIGH", value_parser = super::convert::span, allow_hyphen_values = true)]
+    range: Option<Span>,
+    /// Where the model runs
+    #[arg(long, default_value_t)]
+    device: Device,
+    /// Print the result as one JSON line
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    reading: Reading,
+}
 
-pub(super) fn run(_: Args) -> Result<()> {
-    anyhow::bail!("this command is not built yet")
+pub(super) fn run(args: Args) -> Result<()> {
+    let mut stage: Box<dyn Interpolator<Intensity>> = match &args.model {
+        Some(path) => Box::new(Mtvfi::load(path, args.device)?),
+        None => Box::new(LinearBlend),
+    };
+    let Some(out) = &args.out else { return score(&args, stage.as_mut()) };
+    let options =
+        Options { factor: args.factor, picture_range: args.range, reading: args.reading.options() };
+    let mut bar = None;
+    let summary = interpolation::interpolate(
+        &args.recording,
+        out,
+        stage.as_mut(),
+        &options,
+        &mut |done, total| {
+            bar.get_or_insert_with(|| console::progress(total, "frames")).set_position(done as u64);
+        },
+    )?;
+    drop(bar);
+    console::warn(&summary.warnings);
+    console::note(format_args!(
+        "wrote {}: {} measured and {} interpolated frames, listed in {}",
+        out.display(),
+        summary.measured,
+        summary.interpolated,
+        summary.table.display()
+    ));
+    if args.json {
+        console::json(&summary)?;
+    }
+    Ok(())
+}
+
+fn score(args: &Args, stage: &mut dyn Interpolator<Intensity>) -> Result<()> {
+    let peak = args.range.map(Span::width);
+    let found = interpolation::score(&args.recording, stage, peak, &args.reading.options())?;
+    if args.json {
+        return Ok(console::json(&found)?);
+    }
+    console::print(format_args!("{} frames, range {}", found.frames, found.peak))?;
+    let model = args.model.as_ref().map(|_| ("model", found.model));
+    for (name, Fidelity { psnr, ssim, rmse }) in
+        model.into_iter().chain([("linear blend", found.blend)])
+    {
+        let ssim = ssim.map(|ssim| format!("  SSIM {ssim:.4}")).unwrap_or_default();
+        console::print(format_args!("{name:12}  PSNR {psnr:.2} dB{ssim}  RMS error {rmse:.3}"))?;
+    }
+    Ok(())
 }
 
 #[derive(clap::Args)]
-pub(crate) struct TrainArgs {}
+pub(crate) struct TrainArgs {
+    /// Recordings from the camera that the model is for
+    #[arg(value_name = "REC", required = true)]
+    recordings: Vec<PathBuf>,
+    /// A recording to learn from first, such as the visible camera's. May be repeated
+    #[arg(long, value_name = "REC")]
+    pretrain: Vec<PathBuf>,
+    /// Go on from this model, or from `simulated`
+    #[arg(long, value_name = "MODEL", conflicts_with = "preset")]
+    from: Option<PathBuf>,
+    #[command(flatten)]
+    training: TrainingArgs,
+    #[command(flatten)]
+    reading: Reading,
+}
 
-pub(super) fn train(_: TrainArgs) -> Result<()> {
-    anyhow::bail!("this command is not built yet")
+pub(super) fn train(args: TrainArgs) -> Result<()> {
+    let TrainArgs { recordings, pretrain, from, training, reading } = args;
+    let inputs: Vec<_> = recordings.iter().chain(&pretrain).chain(&from).cloned().collect();
+    let sources =
+        Sources { recordings, pretraining: pretrain, start: from, reading: reading.options() };
+    training.run(&inputs, |settings, progress| {
+        interpolation::train(&sources, &training.out, settings, progress)
+    })
 }

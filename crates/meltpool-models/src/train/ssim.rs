@@ -47,3 +47,30 @@ fn windows(length: usize, device: &Device) -> Tensor<2> {
     }
     Tensor::from_data(TensorData::new(matrix, [length, positions]), device)
 }
+
+#[cfg(test)]
+mod tests {
+    use meltpool_core::ndarray::Array2;
+
+    use super::*;
+
+    #[test]
+    fn it_equals_the_metric() {
+        let picture = |pace: f32| {
+            Array2::from_shape_fn((17, 23), |(row, column)| {
+                0.5 + 0.4 * (pace * (row * column) as f32).sin()
+            })
+        };
+        let tensor = |picture: Array2<f32>| {
+            let values = picture.into_iter().collect();
+            Tensor::from_data(TensorData::new(values, [1, 1, 17, 23]), &Device::flex())
+        };
+        let expected =
+            meltpool_metrics::ssim(picture(0.05).view(), picture(0.055).view(), 1.0).unwrap();
+        let found: f32 = ssim(tensor(picture(0.05)), tensor(picture(0.055))).into_scalar();
+        assert!(
+            expected < 0.9 && (f64::from(found) - expected).abs() < 1e-4,
+            "{found}, not {expected}"
+        );
+    }
+}

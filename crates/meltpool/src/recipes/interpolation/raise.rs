@@ -1,0 +1,111 @@
+//! A stream with frames put between its own.
+
+use meltpool_core::{Frame, Interpolator, Origin, Time, Unit};
+
+use crate::Error;
+
+/// The most that [`raise_rate`] multiplies a frame rate by.
+pub const MAX_FACTOR: usize = 1000;
+
+/// `frames`, with `factor - 1` interpolated ones evenly spaced in each gap.
+///
+/// It holds no more frames than the interpolator's context, and ends after its first error.
+pub fn raise_rate<'a, U: Unit, E: Into<Error>>(
+    frames: impl Iterator<Item = Result<Frame<U>, E>> + 'a,
+    interpolator: &'a mut dyn Interpolator<U>,
+    factor: usize,
+) -> Result<impl Iterator<Item = Result<Frame<U>, Error>> + 'a, Error> {
+    if !(2..=MAX_FACTOR).contains(&factor) {
+        let message = format!("the factor is {factor}; give a whole number from 2 to {MAX_FACTOR}");
+        return Err(Error::Invalid(message));
+    }
+    let (mut frames, context) = (frames.fuse(), interpolator.context().max(1));
+    let (mut before, mut after) = (Vec::<Frame<U>>::new(), Vec::new());
+    // Steps past the last frame of `before`. The first step is to the first frame.
+    let mut step = factor - 1;
+    let mut next = move || -> Result<Option<Frame<U>>, Error> {
+        for frame in frames.by_ref().take(context - after.len()) {
+            after.push(frame.map_err(Into::into)?);
+        }
+        let Some(to) = after.first() else { return Ok(None) };
+        step = (step + 1) % factor;
+        let Some(from) = before.last().filter(|_| step > 0) else {
+            before.drain(..(before.len() + 1).saturating_sub(context));
+            before.push(after.remove(0));
+            return Ok(before.last().cloned());
+        };
+        let phase = step as f64 / factor as f64;
+        let mut made = interpolator.interpolate(&before, &after, phase as f32)?;
+        made.origin = Origin::Interpolated;
+        made.time = from
+            .time
+            .zip(to.time)
+            .map(|(from, to)| from + Time::from_secs((to - from).secs() * phase));
+        Ok(Some(made))
+    };
+    let mut failed = false;
+    Ok(std::iter::from_fn(move || {
+        let item = if failed { None } else { next().transpose() };
+        failed = !matches!(item, Some(Ok(_)));
+        item
+    }))
+}
+
+#[cfg(test)]
+mod tests {
+    use meltpool_core::ndarray::array;
+    use meltpool_core::{Celsius, StageError};
+
+    use super::*;
+
+    /// Writes down what it was given.
+    struct Witness;
+
+    impl Interpolator<Celsius> for Witness {
+        fn context(&self) -> usize {
+            2
+        }
+
+        fn interpolate(
+            &mut self,
+            before: &[Frame<Celsius>],
+            after: &[Frame<Celsius>],
+            phase: f32,
+        ) -> Result<Frame<Celsius>, StageError> {
+            let digits =
+                before.iter().chain(after).fold(0.0, |all, frame| 10.0 * all + frame.as_slice()[0]);
+            Ok(Frame::new(array![[digits + phase]]))
+        }
+    }
+
+    fn raised(count: u8, factor: usize) -> Result<Vec<Frame<Celsius>>, Error> {
+        let frame = |i: u8| {
+            Ok::<_, Error>(Frame::new(array![[f32::from(i)]]).at(Time::from_secs(i.into())))
+        };
+        raise_rate((1..=count).map(frame), &mut Witness, factor)?.collect()
+    }
+
+    #[test]
+    fn each_gap_gets_its_neighbours_and_fewer_at_the_ends() {
+        let values: Vec<_> =
+            raised(5, 2).unwrap().iter().map(|frame| frame.as_slice()[0]).collect();
+        assert_eq!(values, [1.0, 123.5, 2.0, 1234.5, 3.0, 2345.5, 4.0, 345.5, 5.0]);
+        assert_eq!([0, 1].map(|count| raised(count, 2).unwrap().len()), [0, 1]);
+    }
+
+    #[test]
+    fn new_frames_are_timed_and_marked() {
+        let frames = raised(2, 4).unwrap();
+        assert_eq!(frames[1].as_slice(), [12.25]);
+        assert_eq!(
+            (frames[3].time, frames[3].origin),
+            (Some(Time::from_secs(1.75)), Origin::Interpolated)
+        );
+        assert_eq!((frames.len(), frames[4].origin), (5, Origin::Measured));
+    }
+
+    #[test]
+    fn senseless_factors_are_refused() {
+        assert!([0, 1, MAX_FACTOR + 1].iter().all(|&factor| raised(2, factor).is_err()));
+    }
+}

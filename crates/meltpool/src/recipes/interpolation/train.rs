@@ -1,0 +1,137 @@
+//! Training MTVFI on recordings.
+
+use std::path::{Path, PathBuf};
+
+use meltpool_core::{Frame, Intensity, Warning};
+use meltpool_io::{OpenOptions, open_with};
+use meltpool_models::Preset;
+use meltpool_models::mtvfi::{Footage, Mtvfi, Trained};
+use meltpool_models::train::{Outcome, Progress, Score, Training};
+
+use super::compare;
+use super::score::{span_of, width};
+use crate::Error;
+
+/// The pixels that one stage keeps in memory: 512 MB.
+const MOST_PIXELS: usize = 1 << 27;
+/// A longer recording is thinned to evenly spread clips of this many frames.
+const CLIP: usize = 32;
+
+type Run = Vec<Frame<Intensity>>;
+
+/// What [`train`] learns from.
+#[derive(Clone, Debug, Default)]
+pub struct Sources {
+    /// From the camera that the model is for.
+    pub recordings: Vec<PathBuf>,
+    /// To learn from first, such as a fast visible camera's.
+    pub pretraining: Vec<PathBuf>,
+    /// A model to go on from.
+    pub start: Option<PathBuf>,
+    /// How to read `recordings`. Those for pre-training are read with the defaults.
+    pub reading: OpenOptions,
+}
+
+/// Trains MTVFI, saves it to `out`, and scores it beside the linear blend on held-out frames.
+pub fn train(
+    sources: &Sources,
+    out: &Path,
+    training: &Training,
+    progress: &mut dyn FnMut(&Progress),
+) -> Result<Outcome, Error> {
+    let start =
+        sources.start.as_ref().map(|path| Mtvfi::load(path, training.device)).transpose()?;
+    let mut outcome = Outcome::default();
+    let (runs, celsius) = read(&sources.recordings, &sources.reading, &mut outcome.warnings)?;
+    let (pretraining, _) =
+        read(&sources.pretraining, &OpenOptions::default(), &mut outcome.warnings)?;
+    let footage = Footage { runs: &runs, pretraining: &pretraining };
+    let Trained { mut model, curves, held_out } =
+        Mtvfi::train(&footage, start.as_ref(), training, progress)?;
+    model.save(out)?;
+    outcome.curves = curves;
+    if held_out.is_empty() {
+        let text =
+            "there are too few frames to hold any out, so the model is untested; give 14 or more";
+        outcome.warnings.push(Warning(text.into()));
+        return Ok(outcome);
+    }
+
+    // Scoring should take seconds, so a large block gives only its start.
+    let affordable =
+        if training.preset == Preset::Paper { 1 << 18 } else { 1 << 24 } / held_out.len();
+    let blocks = held_out.iter().map(|block| {
+        let frames = &runs[block.run][block.items.clone()];
+        &frames[..frames.len().min(7 + affordable / frames[0].as_slice().len())]
+    });
+    let peak = width(blocks.clone().flatten().map(span_of));
+    let found =
+        compare(blocks.map(|frames| frames.iter().cloned().map(Ok::<_, Error>)), &mut model, peak)?;
+    let (ours, blend, unit) =
+        (found.model, found.blend, if celsius { "°C" } else { "the frames' unit" });
+    outcome.held_out = format!(
+        "{} frames, each made from every second frame around it; range {peak}",
+        found.frames
+    );
+    let score = |measure: &str, (ours, blend)| Score::new(measure, ours, "linear blend", blend);
+    outcome.scores.push(score("PSNR (dB)", (ours.psnr, blend.psnr)));
+    outcome.scores.extend(ours.ssim.zip(blend.ssim).map(|pair| score("SSIM", pair)));
+    outcome.scores.push(score(&format!("RMS error ({unit})"), (ours.rmse, blend.rmse)));
+    if ours.psnr <= blend.psnr {
+        let text =
+            "the model is no better than the linear blend; train for longer, or on more frames";
+        outcome.warnings.push(Warning(text.into()));
+    }
+    Ok(outcome)
+}
+
+/// The runs of all the recordings, and whether they are known to be in °C.
+fn read(
+    paths: &[PathBuf],
+    reading: &OpenOptions,
+    warnings: &mut Vec<Warning>,
+) -> Result<(Vec<Run>, bool), Error> {
+    let (mut runs, mut celsius) = (Vec::new(), true);
+    for path in paths {
+        let recording = open_with(path, reading)?;
+        let (info, found) = (recording.info(), recording.warnings());
+        celsius &= info.unit.is_some();
+        let most = MOST_PIXELS / paths.len() / (info.width * info.height);
+        let (length, frames) = (info.frames, recording.into_values()?);
+        runs.extend(clips(frames, length, most)?);
+        warnings.extend(found.to_vec());
+    }
+    Ok((runs, celsius))
+}
+
+/// All the frames as one run; or, of more than `most`, clips from the whole `length`.
+fn clips<T, E>(
+    mut frames: impl Iterator<Item = Result<T, E>>,
+    length: Option<usize>,
+    most: usize,
+) -> Result<Vec<Vec<T>>, E> {
+    let most = most.max(CLIP);
+    let Some(length) = length.filter(|&length| length > most) else {
+        return Ok(vec![frames.take(most).collect::<Result<_, _>>()?]);
+    };
+    let count = most / CLIP;
+    let gap = (length - count * CLIP) / count;
+    let clip =
+        |index| frames.by_ref().skip(if index == 0 { gap / 2 } else { gap }).take(CLIP).collect();
+    (0..count).map(clip).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_recording_is_thinned_to_spread_clips() {
+        let starts = |length, most| -> Vec<(usize, usize)> {
+            let clips = clips((0..length).map(Ok::<_, ()>), Some(length), most).unwrap();
+            clips.iter().map(|clip| (clip[0], clip.len())).collect()
+        };
+        assert_eq!(starts(100, 100), [(0, 100)]);
+        assert_eq!(starts(3000, 100), [(484, 32), (1484, 32), (2484, 32)]);
+    }
+}

@@ -44,15 +44,7 @@ impl Input {
             emissivity: given.emissivity.or(camera.emissivity),
             ..given.clone()
         };
-        let light = OpenOptions {
-            unit: None,
-            emissivity: None,
-            distance: None,
-            reflected_temperature: None,
-            window_transmission: None,
-            window_temperature: None,
-            ..given
-        };
+        let light = given.for_visible();
         let open = |is_thermal,
                     path: &Option<PathBuf>,
                     options,

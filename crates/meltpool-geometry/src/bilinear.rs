@@ -57,7 +57,7 @@ impl Source<'_> {
                             },
                         );
                     },
-                ))
+                ));
             }
             _ => self.sample_lanes::<8>(row, start, step, |values, lanes| {
                 lanes.map(|lane| values[lane as usize % 8])

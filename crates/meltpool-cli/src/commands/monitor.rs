@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use indicatif::ProgressBar;
+use meltpool::models::Device;
 use meltpool::recipes::monitor::{self, Job, Observer, Stages, Summary};
 use meltpool::recipes::twin;
 use meltpool::{FrameRate, Reading, Rig, Row};
@@ -83,6 +84,9 @@ pub(crate) struct Args {
     /// Gives each frame a defect class
     #[arg(long, help_heading = STAGES, value_name = "MODEL")]
     classifier: Option<PathBuf>,
+    /// Where the networks run
+    #[arg(long, help_heading = STAGES, default_value_t)]
+    device: Device,
     #[command(flatten)]
     reading: reading::Reading,
     #[command(flatten)]
@@ -121,6 +125,7 @@ impl Args {
                 fuser: self.fuser,
                 temperature: self.temperature_model,
                 classifier: self.classifier,
+                device: self.device,
             },
             maps: self.maps,
             out: self.out,

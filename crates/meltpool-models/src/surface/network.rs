@@ -2,7 +2,7 @@
 
 use burn::module::Module;
 use burn::tensor::{Device, Tensor};
-use meltpool_kernels::{Dense, Init, Lstm};
+use meltpool_kernels::{Dense, Init, Lstm, side_by_side};
 use serde::{Deserialize, Serialize};
 
 use super::Optics;
@@ -39,6 +39,8 @@ impl Settings {
 
 impl Blueprint for Settings {
     const KIND: &'static str = "surface";
+    const BUNDLED: Option<&'static [u8]> =
+        Some(include_bytes!("../../weights/surface.safetensors"));
 
     type Network = Network;
 
@@ -84,7 +86,12 @@ pub(super) struct Network {
 impl Network {
     /// The points that each reader gives last, from at least two dots.
     pub(super) fn united(&self, input: Tensor<3>) -> Tensor<3> {
-        unite(self.forward.read(input.clone(), false), self.reverse.read(input, true))
+        let (forward, reverse) = side_by_side(
+            &input.device(),
+            || self.forward.read(input.clone(), false),
+            || self.reverse.read(input.clone(), true),
+        );
+        unite(forward, reverse)
     }
 }
 

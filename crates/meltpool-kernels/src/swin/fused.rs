@@ -54,9 +54,9 @@ pub(super) fn forward(
         [keep(of(&fc2.weight))?, keep(of(&fc2.bias))?],
     ];
     let position_bias = block.position_bias.get(&[&positions], (), || {
-        let heads = positions.shape()[1];
+        let (heads, table) = (positions.shape()[1], positions.values());
         let mut bias = Aligned::zeros(heads * TOKENS * TOKENS);
-        bias.iter_mut().zip(entries(heads)).for_each(|(bias, at)| *bias = positions.values()[at]);
+        bias.iter_mut().zip(entries(heads)).for_each(|(bias, at)| *bias = table[at]);
         bias
     });
     let most_rows = parameters.iter().map(|[_, bias]| bias.shape()[0]).fold(TOKENS, usize::max);

@@ -63,6 +63,7 @@ impl Architecture {
 
 impl Blueprint for Architecture {
     const KIND: &'static str = "fuser";
+    const BUNDLED: Option<&'static [u8]> = Some(include_bytes!("../../weights/fuser.safetensors"));
 
     type Network = Network;
 

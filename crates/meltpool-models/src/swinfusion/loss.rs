@@ -8,22 +8,27 @@ use crate::train::ssim;
 
 /// Keeps roots and ratios smooth where an image is flat.
 const TINY: f32 = 1e-6;
+/// What a squared departure from the maximum costs, beside the share of edges lost.
+const RESTRAINT: f32 = 3.3;
 
 /// `10 · structure + 20 · texture + 20 · intensity`, plus `edge_weight` times the edges lost.
 /// All three images are `[batch, 1, rows, columns]`.
 pub(super) fn loss(fused: Tensor<4>, [a, b]: [Tensor<4>; 2], edge_weight: f32) -> Tensor<1> {
     let structure = (ssim(fused.clone(), a.clone()) + ssim(fused.clone(), b.clone())) * -0.5 + 1.0;
-    let intensity = (fused.clone() - a.clone().max_pair(b.clone())).abs().mean();
+    let intensity = fused.clone() - a.clone().max_pair(b.clone());
     let sobel = sobel(&fused);
     let [fused, a, b] =
         [fused, a, b].map(|image| Edges(sobel.each_ref().map(|s| s.forward(image.clone()))));
-    let texture = (fused.sum() - a.sum().max_pair(b.sum())).abs().mean();
-    let paper = structure * 10.0 + (texture + intensity) * 20.0;
-    if edge_weight > 0.0 {
-        paper + (-edges_kept(&fused, [&a, &b]) + 1.0) * edge_weight
-    } else {
-        paper
+    let texture = fused.sum() - a.sum().max_pair(b.sum());
+    let paper = structure * 10.0 + (texture.clone().abs() + intensity.clone().abs()).mean() * 20.0;
+    if edge_weight == 0.0 {
+        return paper;
     }
+    // Qabf alone is best served by a patchwork of the sources: it sees neither a seam in a flat
+    // area, nor that a bright object has gone.
+    let invented = Activation::Relu.forward(texture);
+    let departure = (invented.clone() * invented + intensity.clone() * intensity).mean();
+    paper + (departure * RESTRAINT - edges_kept(&fused, [&a, &b]) + 1.0) * edge_weight
 }
 
 /// Qabf without its jumps: the angle between two edges has no wrap, and needs no arctangent.
@@ -100,10 +105,9 @@ mod tests {
     #[test]
     fn an_edge_is_lost_when_it_is_turned_or_weakened() {
         let ramp = || image(|x, _| x / 20.0);
-        let lost = |fused: Tensor<4>| -> f32 {
-            let with = |weight| loss(fused.clone(), [ramp(), ramp()], weight);
-            (with(1.0) - with(0.0)).into_scalar()
-        };
+        let edges = |image: Tensor<4>| Edges(sobel(&image).map(|s| s.forward(image.clone())));
+        let lost =
+            |fused| 1.0 - edges_kept(&edges(fused), [&edges(ramp()); 2]).into_scalar::<f32>();
         assert_abs_diff_eq!(lost(ramp() + 0.2), 0.0127, epsilon = 1e-3);
         assert_abs_diff_eq!(lost(ramp() / 2.0), 0.506, epsilon = 1e-3);
         assert_abs_diff_eq!(lost(image(|_, y| y / 20.0)), 1.0, epsilon = 1e-3);

@@ -8,7 +8,7 @@ const QUANTILES: [f32; 6] = [0.25, 0.5, 0.75, 0.9, 0.97, 1.0];
 const SAMPLES: usize = 1024;
 const MOST_EXAMPLES: usize = 96;
 /// Levels within this ratio of a known frame's are always familiar.
-const LEAST_RATIO: f32 = 1.25;
+const LEAST_RATIO: f32 = 1.2;
 
 /// A frame's grey levels in brief: six quantiles, from the lower quartile to the maximum.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -72,9 +72,27 @@ impl Exposure {
 
     /// Whether a frame with these pixels is lit like the known ones. A blank frame never is.
     pub fn is_familiar(&self, pixels: &[f32]) -> bool {
-        Brightness::of(pixels)
-            .and_then(|frame| self.stray(frame))
-            .is_some_and(|by| by <= self.ratio)
+        self.strangeness(pixels) <= 1.0
+    }
+
+    /// [`is_familiar`](Self::is_familiar) for consecutive frames, each judged with the others.
+    ///
+    /// A process moves single frames a little out of the ordinary; another exposure moves them all.
+    pub fn are_familiar<'a>(&self, frames: impl IntoIterator<Item = &'a [f32]>) -> Vec<bool> {
+        let frames: Vec<f32> = frames.into_iter().map(|pixels| self.strangeness(pixels)).collect();
+        let strange = frames.iter().filter(|&&frame| frame > 1.0).count();
+        let limit = match frames.len() {
+            1 => 1.0,
+            count if 2 * strange >= count => 0.7,
+            _ => 2.0,
+        };
+        frames.into_iter().map(|frame| frame <= limit).collect()
+    }
+
+    /// 0 for a known frame, 1 at the limit of what is familiar, and infinite for a blank one.
+    fn strangeness(&self, pixels: &[f32]) -> f32 {
+        let stray = Brightness::of(pixels).and_then(|frame| self.stray(frame));
+        stray.map_or(f32::INFINITY, |ratio| ratio.log(self.ratio))
     }
 
     /// The ratio to the third nearest example, so that a few freak frames vouch for nothing.
@@ -102,6 +120,11 @@ mod tests {
         {
             assert_eq!(exposure.is_familiar(&glow(gain)), familiar, "{gain}");
         }
+        let clip =
+            |gains: [f32; 4]| exposure.are_familiar(gains.map(glow).iter().map(Vec::as_slice));
+        assert_eq!(clip([1.0, 1.35, 1.0, 1.0]), [true; 4]);
+        assert_eq!(clip([1.0, 0.3, 1.0, 1.0]), [true, false, true, true]);
+        assert_eq!(clip([1.35; 4]), [false; 4]);
         assert!(!exposure.is_familiar(&[f32::NAN; 9]) && !exposure.is_familiar(&[]));
     }
 

@@ -220,12 +220,12 @@ impl TemperatureEstimator for Autoencoder {
         clip: &[Frame<Intensity>],
     ) -> Result<Vec<TemperatureEstimate>, StageError> {
         let (windows, frames) = self.read(clip)?;
+        let familiar = self.description.exposure.are_familiar(frames.iter().map(pixels_of));
         let estimate = |(index, (map, terms)): (usize, (_, Terms))| {
             let peak = self.description.readout.peak(&terms);
             let mut map = Frame::new(self.place(map, peak, windows[index], clip[0].dim()));
             (map.time, map.origin) = (clip[index].time, Origin::Estimated);
-            let unfamiliar = !self.description.exposure.is_familiar(pixels_of(&frames[index]));
-            TemperatureEstimate { map, unfamiliar }
+            TemperatureEstimate { map, unfamiliar: !familiar[index] }
         };
         Ok(self.run(&frames).into_iter().enumerate().map(estimate).collect())
     }

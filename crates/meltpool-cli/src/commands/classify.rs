@@ -106,9 +106,9 @@ pub(super) fn train(args: TrainArgs) -> Result<()> {
     })?;
     if let Some(matrix) = matrix {
         if args.training.json {
-            console::note(matrix)
+            console::note(matrix);
         } else {
-            console::print(matrix)?
+            console::print(matrix)?;
         }
         console::note(format_args!("the report is {}.report.html", args.training.out.display()));
     }

@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+mod classify;
 mod events;
 mod fuse;
 mod interpolate;
 mod monitor;
 mod surface;
+mod temperature;
 mod twin;
 
 /// Runs `meltpool` in `folder`, with arguments split at spaces.

@@ -1,0 +1,51 @@
+use std::fs;
+use std::path::Path;
+
+use meltpool::Span;
+use meltpool::sim::co2::{Condition, Weld};
+use serde_json::Value;
+
+use crate::{fails, meltpool, succeeds};
+
+fn write_class(folder: &Path, name: &str, condition: Condition) {
+    for run in 0..3 {
+        let folder = folder.join(format!("welds/{name}/run{run}"));
+        fs::create_dir_all(&folder).unwrap();
+        for frame in 0..2 {
+            let image = Weld::new(condition, run).frame(frame).to_image(Span::BYTE);
+            image.save(folder.join(format!("{frame}.png"))).unwrap();
+        }
+    }
+}
+
+#[test]
+fn a_model_is_trained_on_folders_and_then_used() {
+    let folder = tempfile::tempdir().unwrap();
+    let (folder, train) = (folder.path(), "train classifier welds --steps 60 --size 32 --out m");
+    write_class(folder, "good", Condition::Normal);
+    fails(folder, train, "`good` is the only class");
+    fs::create_dir(folder.join("welds/bad")).unwrap();
+    fails(folder, train, "`bad` has no images");
+    write_class(folder, "bad", Condition::BurnThrough);
+    fs::write(folder.join("welds/bad/cut.png"), b"\x89PNG\r\n\x1a\n").unwrap();
+
+    let output = meltpool(folder, train);
+    let [out, notes] = [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
+    assert!(notes.contains("unreadable") && notes.contains("cut.png"), "{notes}");
+    for part in ["4 of 12 images", "balanced accuracy", "recall of bad", "each true class"] {
+        assert!(out.contains(part), "{out}");
+    }
+    assert!(fs::read_to_string(folder.join("m.report.html")).unwrap().contains("Feature maps"));
+
+    let lines = succeeds(folder, "classify welds/bad/run0 --model m --json --report r.html");
+    let lines: Vec<Value> = lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(
+        (lines.len(), &lines[1]["label"], &lines[1]["file"]),
+        (2, &"bad".into(), &"1.png".into())
+    );
+    let [bad, good] =
+        ["bad", "good"].map(|class| lines[1]["probabilities"][class].as_f64().unwrap());
+    assert!((bad + good - 1.0).abs() < 1e-5 && folder.join("r.html").exists());
+    fails(folder, "classify welds/bad/run0 --model m --report m", "m");
+    fails(folder, "temperature welds/bad/run0 --model m --out t.npy", "wrong kind of model");
+}

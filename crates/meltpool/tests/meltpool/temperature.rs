@@ -1,0 +1,118 @@
+use meltpool::geometry::resize;
+use meltpool::io::Table;
+use meltpool::models::cae::Autoencoder;
+use meltpool::models::train::Training;
+use meltpool::models::{Device, SIMULATED};
+use meltpool::nalgebra::{DMatrix, DVector};
+use meltpool::ndarray::{Array2, s};
+use meltpool::recipes::temperature::{Errors, Options, Pair, Study, fit};
+use meltpool::sim::ded::{Energy, Wall};
+use meltpool::{Error, Estimates, Frame, Intensity, TemperatureEstimator};
+use rand::{RngExt, SeedableRng};
+
+use crate::defects::real_data;
+
+#[test]
+fn the_bundled_network_finds_the_peak_at_both_energies() {
+    let mut network = Autoencoder::load(SIMULATED, Device::Cpu).unwrap();
+    let study = Study::simulate(5, 3);
+    for energy in Energy::ALL {
+        let errors = study.errors(&mut network, energy).unwrap();
+        assert!(errors.of_peak() < 25.0, "{energy:?}: {}", errors.of_peak());
+        assert!(10 * errors.unfamiliar < errors.peaks.len(), "{energy:?}: {}", errors.unfamiliar);
+    }
+}
+
+#[test]
+fn the_bundled_network_flags_another_exposure() {
+    let mut network = Autoencoder::load(SIMULATED, Device::Cpu).unwrap();
+    for energy in Energy::ALL {
+        let frame = Wall::new(5).deposit([energy]).nth(20).unwrap().visible;
+        for gain in [0.0, 0.5, 1.0, 2.0] {
+            let exposed = frame.with_pixels(frame.pixels().mapv(|level| (gain * level).min(255.0)));
+            assert_eq!(
+                network.estimate(&[exposed]).unwrap()[0].unfamiliar,
+                gain != 1.0,
+                "{energy:?}, {gain}"
+            );
+        }
+    }
+}
+
+/// Real temperatures, and what an 8-bit camera at 650 nm would see of them.
+fn semi_synthetic(frame: &Frame<Intensity>, random: &mut rand_pcg::Pcg64Mcg) -> Pair {
+    let celsius = resize(frame.pixels().slice(s![52..148, 42..138]), (48, 48));
+    let mut glow =
+        celsius.mapv(|celsius| (-22135.0 * (1.0 / (celsius + 273.15) - 1.0 / 1953.15)).exp());
+    let weight = |offset: isize| (-(offset * offset) as f32 / (2.0 * 0.8 * 0.8)).exp();
+    let total: f32 = (-3..=3).map(weight).sum();
+    // Each pass blurs the rows and transposes.
+    for _ in 0..2 {
+        glow = Array2::from_shape_fn((48, 48), |(x, y)| {
+            let tap = |offset| weight(offset) * glow[[y, x.saturating_add_signed(offset).min(47)]];
+            (-3..=3).map(tap).sum::<f32>() / total
+        });
+    }
+    let mut grain = || 1.0 + 0.04 * random.sample::<f32, _>(rand_distr::StandardNormal);
+    let visible = glow.mapv(|glow| (255.0 * glow * grain()).round().clamp(0.0, 255.0));
+    (Frame::new(visible), Frame::new(celsius))
+}
+
+/// The peak error of ridge regression from pixels, at the penalty that suits the unseen frames best.
+fn ridge(known: &[Pair], unseen: &[Pair]) -> f64 {
+    let pixels = |pairs: &[Pair]| {
+        DMatrix::from_fn(48 * 48, pairs.len(), |pixel, frame| {
+            f64::from(pairs[frame].0.as_slice()[pixel]) / 255.0
+        })
+    };
+    let peaks = |pairs: &[Pair]| {
+        DVector::from_fn(pairs.len(), |frame, _| {
+            f64::from(pairs[frame].1.pixels().fold(0.0, |top, &value| value.max(top)))
+        })
+    };
+    let (mean, usual) = (pixels(known).column_mean(), peaks(known).mean());
+    let [seen, asked] = [known, unseen].map(|pairs| {
+        (pixels(pairs) - &mean * DVector::repeat(pairs.len(), 1.0).transpose()).transpose()
+    });
+    let (gram, across) = (&seen * seen.transpose(), asked * seen.transpose());
+    let error = |penalty: f64| {
+        let penalised = &gram + DMatrix::identity(known.len(), known.len()) * penalty;
+        let dual = penalised.cholesky().unwrap().solve(&peaks(known).add_scalar(-usual));
+        ((&across * dual).add_scalar(usual) - peaks(unseen)).abs().mean()
+    };
+    [0.01, 0.1, 1.0, 10.0].map(error).into_iter().fold(f64::MAX, f64::min)
+}
+
+#[test]
+#[ignore = "needs real data"]
+#[expect(clippy::print_stdout, reason = "the figures in docs/temperature.md")]
+fn semi_synthetic_peaks_of_later_layers_beat_ridge_and_halve_the_curves_error() {
+    let table = Table::read(real_data("lens-pyrometer/table.csv"), &["Layer"]).unwrap();
+    let early = table.column("Layer").unwrap().iter().filter(|&&layer| layer <= 27.0).count();
+    let frames = meltpool::io::open(real_data("lens-pyrometer/frames")).unwrap().into_intensity();
+    let mut random = rand_pcg::Pcg64Mcg::seed_from_u64(1);
+    let mut known: Vec<_> =
+        frames.map(|frame| semi_synthetic(&frame.unwrap(), &mut random)).collect();
+    let unseen = known.split_off(early);
+    let ridge = ridge(&known, &unseen);
+    let errors = |estimator: &mut dyn TemperatureEstimator| {
+        let (mut errors, frames) =
+            (Errors::default(), unseen.iter().map(|pair| Ok::<_, Error>(pair.0.clone())));
+        for (estimate, (_, truth)) in Estimates::by_clip(estimator, frames).zip(&unseen) {
+            errors.add(&estimate.unwrap(), truth);
+        }
+        errors
+    };
+    let mut fitted =
+        fit(&vec![known], &Options::default(), &Training::steps(3000), &mut |_| ()).unwrap();
+    let (ours, curve) = (errors(&mut fitted.network), errors(&mut fitted.curve.unwrap()));
+    for (name, errors) in [("3D-CAE", &ours), ("curve", &curve)] {
+        let (peak, map, flagged) = (errors.of_peak(), errors.of_map(), errors.unfamiliar);
+        println!(
+            "{name}: peak {peak:.1} °C, map {map:.1} °C, {flagged} of {} unfamiliar",
+            unseen.len()
+        );
+    }
+    println!("ridge: peak {ridge:.1} °C");
+    assert!(ours.of_peak() < ridge && ours.of_peak() <= curve.of_peak() / 2.0);
+}

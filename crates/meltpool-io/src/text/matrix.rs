@@ -10,10 +10,25 @@ use crate::input::Log;
 use crate::readers::Opened;
 use crate::{Format, Info, OpenOptions, Sample};
 
+const MOST_LINES: usize = 1 << 18;
+
 pub(crate) fn open(bytes: &[u8], options: &OpenOptions, log: &Log) -> Result<Opened, Fault> {
+    if memchr::memchr_iter(b'\n', bytes).count() > MOST_LINES {
+        refuse!("it has over {MOST_LINES} lines, too many for the rows of one frame");
+    }
     let text = decode(bytes);
     let lines = lines(&text);
     let mut grid = Grid::find(&lines, options.decimal)?;
+    if let Some((line, text)) = grid
+        .titles
+        .last()
+        .filter(|title| options.labels.is_none() && names_quantities(title.1, &grid))
+    {
+        refuse!(
+            "line {line}, `{}`, names its columns, so it is a table and not a frame; give --labels none to read it as one",
+            shown(text)
+        );
+    }
     let size_line = take_size_line(&mut grid);
     if is_doubled(&grid, options.decimal)? {
         join_halves(&mut grid);
@@ -39,10 +54,6 @@ pub(crate) fn open(bytes: &[u8], options: &OpenOptions, log: &Log) -> Result<Ope
             "its header says {width}×{height} pixels, but it holds {}×{}; it was cropped or cut short",
             info.width, info.height
         ));
-    }
-    if let Some((line, text)) = grid.titles.last().filter(|title| names_quantities(title.1, &grid))
-    {
-        log.warn(format_args!("line {line}, `{}`, names its columns as a table's header does; check that it holds a frame", shown(text)));
     }
     if let Some((line, text)) = grid.footer.first() {
         log.warn(format_args!("the text from line {line} on, `{}`, is not read", shown(text)));

@@ -149,7 +149,7 @@ fn exactly<T: TryFrom<u16> + Default>(values: &[f32]) -> Result<Vec<T>, Fault> {
     }
     let value = values.iter().find(|&&value| narrow(value).is_none()).unwrap_or(&f32::NAN);
     refuse!(
-        "{value} does not fit in {} bits without loss; write .npy or .tif as floats, or give --range LOW,HIGH for a picture",
+        "{value} does not fit in {} bits without loss; write .npy or .tif, or give --unit for temperatures, or --range LOW,HIGH for a picture",
         8 * size_of::<T>()
     )
 }

@@ -45,7 +45,6 @@ fn what_is_left_out_or_joined_is_reported() {
         ("0,1,2\n20.5,1636.25,-3\n21.05,22,1700.5\n", "--labels none"),
         ("20,50,1636,25,-3,00\n21,05,22,00,1700,50\n", "both separator and decimal mark"),
         ("20.5,1636.25,-3\n21.05,22,1700.5\nExported by Ann\n", "from line 3"),
-        ("time,area,peak\n20.5,1636.25,-3\n21.05,22,1700.5\n", "a table's header"),
         ("4,2\n20.5,1636.25,-3\n21.05,22,1700.5\n", "says 4×2 pixels, but it holds 3×2"),
     ] {
         let read = bytes(text).unwrap();
@@ -100,6 +99,7 @@ fn faults_name_their_place() {
     for (text, words) in [
         ("5,6,7\r\n\r\n8,oops,9\r\n5,6,7\r\n", "line 3, column 2: `oops`"),
         ("#DIV/0!,6,7\n8,7,9\n", "line 1, column 1: `#DIV/0!`"),
+        ("time,area,peak\n0.1,20,1700\n", "a table and not a frame"),
         ("5,6,x\n8,7,9\n", "line 1, column 3: `x`"),
         ("5,6,7\n8,7,9\n8,x,y\n", "line 3, column 2: `x`"),
         ("x,6,8\n8,7,9\n", "line 1, column 1: `x`"),
@@ -109,6 +109,7 @@ fn faults_name_their_place() {
         ("Frame 1,5,6\n,7,8\nFrame 2,5,6\n,7,8\n", "a file per frame"),
         ("no numbers here\n", "no rows of numbers"),
         ("", "empty"),
+        (&"1,2\n".repeat(300_000), "too many"),
     ] {
         assert_says(&bytes(text).unwrap_err(), words);
     }

@@ -54,7 +54,7 @@ pub(crate) fn frame_files(log: &Log, raw: bool) -> Result<Vec<PathBuf>, Fault> {
     kinds.sort_by_key(|files| rank(files));
     let Some(mut files) = kinds.pop() else {
         refuse!(
-            "the folder holds no frames; it needs a picture, CSV, NPY, FFF or IRB file for each"
+            "the folder holds no frames; it needs a picture, CSV, NPY, FFF or IRB file for each, and folders inside it are not read"
         );
     };
     let mut others = kinds.concat();

@@ -16,6 +16,7 @@ import pims
 import pyMRAW
 import tifffile
 from flirpy.io.seq import Seq
+
 from harness import Row, against_fastest, median_ms, ours
 
 Reader = Callable[[Path], Iterable[np.ndarray]]

@@ -6,11 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 
-/// Seven of the dot itself, then six of its whole frame.
-pub(super) const FEATURES: usize = 13;
+/// Seven of the dot itself, then seven of its whole frame.
+pub(super) const FEATURES: usize = 14;
 
 /// For each dot: its direction within the frame's spread, its steps from the last dot and to the
-/// next, and how far through the frame it is. Then the frame's middle, spread, spacing and count.
+/// next, and how far through the frame it is. Then the frame's middle, spread and spacing,
+/// its count of dots, and the count that its rows would have with their gaps filled.
 pub(super) fn of(dots: &[Point2<f64>], screen_distance_mm: f64) -> Result<Vec<f32>, Error> {
     let direction = |dot: &Point2<f64>| {
         Vector2::new(dot.x / dot.y.hypot(screen_distance_mm), dot.y.atan2(screen_distance_mm))
@@ -27,7 +28,9 @@ pub(super) fn of(dots: &[Point2<f64>], screen_distance_mm: f64) -> Result<Vec<f3
     let (sum, plain) = (gaps().filter(|gap| (gap / usual - 1.0).abs() < 0.3))
         .fold((usual, 1.0), |(sum, plain), gap| (sum + gap, plain + 1.0));
     let spacing: f64 = sum / plain;
-    let frame = [middle.x, middle.y, spread.x.ln(), spread.y.ln(), spacing.ln(), count.ln()];
+    let filled: f64 = gaps().map(|gap| if gap < 0.0 { 1.0 } else { (gap / spacing).round() }).sum();
+    let [a, b, c, d, e] = [spread.x, spread.y, spacing, count, filled + 1.0].map(f64::ln);
+    let frame = [middle.x, middle.y, a, b, c, d, e];
     if !frame.iter().all(|value| value.is_finite()) {
         return Err(Error::Invalid(
             "the dots must be finite, in rows, and in reading order".into(),

@@ -71,9 +71,9 @@ pub(crate) struct TrainArgs {
     /// Drop the end of the longer of two recordings
     #[arg(long)]
     trim: bool,
-    /// A frame shows deposition if its peak is above this
-    #[arg(long, value_name = "CELSIUS", default_value_t = Settings::default().deposition, allow_negative_numbers = true)]
-    deposition: f32,
+    /// A frame shows deposition if its peak is above this [default: 1400, or less for a cooler pool]
+    #[arg(long, value_name = "CELSIUS", allow_negative_numbers = true)]
+    deposition: Option<f32>,
     /// Read a square of this side around the pool [default: chosen from the frames]
     #[arg(long, value_name = "PIXELS")]
     crop: Option<usize>,
@@ -108,9 +108,10 @@ pub(super) fn train(args: TrainArgs) -> Result<()> {
     let settings = Settings {
         loss: if args.plain { Loss::Squared } else { weighted },
         correct_peak: !args.no_peak_correction,
-        deposition: args.deposition,
+        deposition: args.deposition.unwrap_or(Settings::default().deposition),
         ..Settings::default()
     };
+    let options = Options { framing, exact_deposition: args.deposition.is_some(), settings };
     let inputs = [&args.visible[..], &args.thermal].concat();
     let source: &dyn PairedRuns = match args.simulated {
         Some(walls) => &Simulated { walls },
@@ -122,13 +123,7 @@ pub(super) fn train(args: TrainArgs) -> Result<()> {
         },
     };
     args.training.run(&inputs, |training, progress| {
-        temperature::train(
-            source,
-            &Options { framing, settings },
-            &args.training.out,
-            training,
-            progress,
-        )
+        temperature::train(source, &options, &args.training.out, training, progress)
     })
 }
 

@@ -26,6 +26,7 @@ use meltpool_core::{
 use meltpool_geometry::{Roi, resize};
 use meltpool_kernels::Init;
 use meltpool_metrics::Exposure;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::blueprint::{Blueprint, within};
@@ -227,6 +228,9 @@ impl TemperatureEstimator for Autoencoder {
             (map.time, map.origin) = (clip[index].time, Origin::Estimated);
             TemperatureEstimate { map, unfamiliar: !familiar[index] }
         };
-        Ok(self.run(&frames).into_iter().enumerate().map(estimate).collect())
+        // Enlarging the maps of big frames takes longer than the network does.
+        let together = if clip[0].as_slice().len() < 1 << 14 { CLIP } else { 1 };
+        let maps = self.run(&frames).into_par_iter().enumerate().with_min_len(together);
+        Ok(maps.map(estimate).collect())
     }
 }

@@ -39,6 +39,14 @@ fn the_bundled_network_flags_another_exposure() {
     }
 }
 
+#[test]
+fn a_metal_that_melts_cooler_than_steel_needs_no_setting() {
+    let samples = Wall::new(1).deposit([Energy::Normal]).skip(5).take(24);
+    let pairs = samples.map(|one| (one.visible, Frame::new(&one.thermal.pixels() / 3.0))).collect();
+    let fitted = fit(&vec![pairs], &Options::default(), &Training::steps(2), &mut |_| ()).unwrap();
+    assert!(fitted.outcome.held_out.starts_with("the last 8 frames of deposition"));
+}
+
 /// Real temperatures, and what an 8-bit camera at 650 nm would see of them.
 fn semi_synthetic(frame: &Frame<Intensity>, random: &mut rand_pcg::Pcg64Mcg) -> Pair {
     let celsius = resize(frame.pixels().slice(s![52..148, 42..138]), (48, 48));

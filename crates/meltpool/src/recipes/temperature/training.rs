@@ -18,6 +18,9 @@ const SURVEYED: usize = 100;
 pub struct Options {
     /// With `None`, [`Framing::choose`] decides.
     pub framing: Option<Framing>,
+    /// Use the level of deposition in `settings` as it is. Otherwise it is lowered to 80 % of the
+    /// hotter frames' peak where that is less, for metals that melt cooler than steel.
+    pub exact_deposition: bool,
     /// The loss, and the rest.
     pub settings: Settings,
 }
@@ -56,14 +59,19 @@ pub fn fit(
     training: &Training,
     progress: &mut dyn FnMut(&Progress),
 ) -> Result<Fitted, Error> {
-    let data =
-        Data { source, deposition: options.settings.deposition, warnings: Warnings::default() };
+    let mut settings = options.settings;
+    if !options.exact_deposition
+        && let Some(hot) = hot_peak(source)?
+    {
+        settings.deposition = settings.deposition.min(hot - 0.2 * hot.abs());
+    }
+    let data = Data { source, deposition: settings.deposition, warnings: Warnings::default() };
     let framing = options.framing.map_or_else(|| data.survey(), Ok)?;
     let mut footage = Footage::new(framing)?;
     for run in 0..source.runs() {
         footage.add_run(source.read(run, &data.warnings)?)?;
     }
-    let mut trained = cae::train(&footage, &options.settings, training, progress)?;
+    let mut trained = cae::train(&footage, &settings, training, progress)?;
     let short = footage.lengths().into_iter().filter(|&length| length < CLIP).count();
     if short > 0 {
         data.warnings.push(format!("runs of under {CLIP} frames are left out: {short} in all"));
@@ -148,6 +156,18 @@ struct Data<'a> {
     source: &'a dyn PairedRuns,
     deposition: f32,
     warnings: Warnings,
+}
+
+/// The peak that one frame in twenty exceeds.
+fn hot_peak(source: &dyn PairedRuns) -> Result<Option<f32>, Error> {
+    let mut peaks = Vec::new();
+    for run in 0..source.runs() {
+        for pair in source.read(run, &Warnings::default())? {
+            peaks.extend(peak(&pair?.1));
+        }
+    }
+    peaks.sort_unstable_by(f32::total_cmp);
+    Ok(peaks.get(peaks.len() * 19 / 20).copied())
 }
 
 impl Data<'_> {

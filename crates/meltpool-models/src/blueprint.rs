@@ -3,7 +3,6 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use burn::module::Module;
 use burn::tensor::Device;
@@ -36,11 +35,7 @@ pub(crate) trait Blueprint: Serialize + DeserializeOwned {
     /// The network with the random weights of `seed`.
     fn initialise(&self, seed: u64, device: &Device) -> Result<Self::Network, Error> {
         self.check().map_err(Error::Invalid)?;
-        let _turn = seed_burn(device, seed);
-        let network = self.build(&mut Init::new(seed, device));
-        // Burn draws each weight when it is first read.
-        weights::of(&network);
-        Ok(network)
+        Ok(self.build(&mut Init::new(seed, device)))
     }
 
     /// Reads a model file, or the bundled one, onto `device`, ready for inference.
@@ -55,10 +50,7 @@ pub(crate) trait Blueprint: Serialize + DeserializeOwned {
         };
         let damaged = |cause| Error::Damaged { path: path.into(), cause };
         blueprint.check().map_err(damaged)?;
-        let network = {
-            let _turn = seed_burn(device, 0);
-            blueprint.build(&mut Init::new(0, device))
-        };
+        let network = blueprint.build(&mut Init::new(0, device));
         let network = weights::fill(network, weights).map_err(damaged)?;
         Ok((blueprint, network.valid()))
     }
@@ -67,14 +59,6 @@ pub(crate) trait Blueprint: Serialize + DeserializeOwned {
     fn save(&self, network: &Self::Network, path: &Path) -> Result<(), Error> {
         file::write(path, &file::encode(Self::KIND, self, &weights::of(&network.valid())))
     }
-}
-
-/// Seeds Burn's one generator. No other thread of ours reseeds it while the guard lives.
-pub(crate) fn seed_burn(device: &Device, seed: u64) -> MutexGuard<'static, ()> {
-    static GENERATOR: Mutex<()> = Mutex::new(());
-    let turn = GENERATOR.lock().unwrap_or_else(PoisonError::into_inner);
-    device.seed(seed);
-    turn
 }
 
 /// For [`Blueprint::check`]: refuses a `value` outside `range`, NaN included.

@@ -74,7 +74,8 @@ impl Settings {
 
 impl Blueprint for Settings {
     const KIND: &'static str = "interpolator";
-    const BUNDLED: Option<&'static [u8]> = Some(include_bytes!("../../weights/mtvfi.mpm"));
+    const BUNDLED: Option<&'static [u8]> =
+        Some(include_bytes!("../../weights/interpolator.safetensors"));
 
     type Network = Network;
 

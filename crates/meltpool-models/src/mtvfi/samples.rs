@@ -30,7 +30,8 @@ const SCALE_PIXELS: usize = 1 << 13;
 /// Consecutive frames.
 pub(super) struct Clip<'a> {
     pub(super) frames: Vec<Mended<'a>>,
-    gaps: &'static [usize],
+    /// Whether the frames follow a motion, instead of each being a fresh draw of noise and flicker.
+    moving: bool,
 }
 
 impl<'a> Clip<'a> {
@@ -44,8 +45,14 @@ impl<'a> Clip<'a> {
             change(4) > MOVING * change(2)
         };
         let moving = frames.windows(5).filter(|window| grows(window)).count();
-        let gaps = if 2 * moving > frames.windows(5).len() { WIDE_GAPS } else { NARROW_GAPS };
-        Self { frames, gaps }
+        Self { moving: 2 * moving > frames.windows(5).len(), frames }
+    }
+
+    /// Whether there is anything to learn from it.
+    pub(super) fn changes(&self) -> bool {
+        let change =
+            |pair: &[Mended]| Scale::of([0, 0, 1, 1].map(|i| pair[i].pixels.view())).change;
+        self.frames.windows(2).any(|pair| change(pair) > 0.0)
     }
 }
 
@@ -69,16 +76,18 @@ pub(super) struct Sample {
 impl Sample {
     /// Every clip has at least `side` rows and columns.
     pub(super) fn draw(clips: &[Clip], side: usize, mixes: bool, random: &mut Random) -> Self {
-        let Clip { frames: clip, gaps } =
+        let Clip { frames: clip, moving } =
             clips.choose_weighted(random, |clip| clip.frames.len()).expect("there is a clip");
+        let gaps = if *moving { WIDE_GAPS } else { NARROW_GAPS };
         let gap = gaps[random.random_range(0..gaps.len())].min((clip.len() - 1) / 3);
         let first = random.random_range(0..clip.len() - 3 * gap);
         let offset = if random.random() { gap / 2 } else { random.random_range(1..gap) };
         let mut times: [usize; 4] = from_fn(|frame| first + frame * gap);
         let (wanted, mut phase) = (times[1] + offset, offset as f32 / gap as f32);
-        // Half of the samples stay as recorded: a camera and a process have habits worth learning.
+        // Many samples stay as recorded: a camera and a process have habits worth learning, and
+        // without motion there is little else.
         let mut turn = Dihedral::default();
-        if random.random() {
+        if random.random_bool(if *moving { 0.5 } else { 0.1 }) {
             turn = Dihedral::random(random);
             if random.random() {
                 times.reverse();
@@ -98,7 +107,7 @@ impl Sample {
         let crop = |time: usize| turn.apply(clip[time].pixels.slice(window));
         let crops = times.map(|time| crop(time).as_standard_layout().into_owned());
         let crops = crops.each_ref().map(|crop| crop.view());
-        // A still scene has no scale of its own, and any will do.
+        // A still moment has no scale of its own, and any will do.
         let scale =
             if whole.change > 0.0 { whole } else { Scale { contrast: 1.0, change: 1.0, ..whole } };
 

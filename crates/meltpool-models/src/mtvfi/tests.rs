@@ -137,6 +137,16 @@ mod training {
     }
 
     #[test]
+    fn a_recording_without_change_is_refused() {
+        for value in [5.0, f32::NAN] {
+            let runs = &[vec![Frame::<Celsius>::new(Array2::from_elem((9, 9), value)); 20]];
+            let footage = Footage { runs, pretraining: &[] };
+            let error = Mtvfi::train(&footage, None, &Training::steps(2), &mut |_| ()).unwrap_err();
+            assert!(error.to_string().contains("no pixel's value changes"), "{error}");
+        }
+    }
+
+    #[test]
     fn seven_frames_are_the_fewest() {
         assert!(train(7, 2).unwrap().held_out.is_empty());
         assert!(train(6, 2).unwrap_err().to_string().contains("has 6 frames"));

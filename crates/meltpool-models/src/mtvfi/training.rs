@@ -104,6 +104,10 @@ impl<'a> Lessons<'a> {
         let frames = |block: &Block| &runs[block.run][block.items.clone()];
         let training: Vec<Clip> =
             split.training.iter().map(|block| Clip::new(frames(block))).collect();
+        if !training.iter().any(Clip::changes) {
+            let cause = "no pixel's value changes from frame to frame; train on a recording of the running process";
+            return Err(Error::Invalid(cause.into()));
+        }
         let sides = training.iter().flat_map(|clip| clip.frames[0].pixels.shape());
         let side = sides.fold(CROP, |side, &other| side.min(other));
 

@@ -16,5 +16,5 @@ mod trainer;
 pub use outcome::{CurvePoint, Curves, Outcome, Progress, Score};
 pub use settings::{Budget, Training};
 pub use split::{Block, Split};
-pub(crate) use ssim::{ssim, ssim_map};
+pub(crate) use ssim::ssim;
 pub(crate) use trainer::{Random, Stage, Task, Trainer};

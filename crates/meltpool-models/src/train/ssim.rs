@@ -5,20 +5,13 @@ use burn::tensor::{Device, Tensor, TensorData};
 const WINDOW: usize = 11;
 const SIGMA: f32 = 1.5;
 
-/// The mean SSIM of `[batch, channels, rows, columns]` images with a range of 1. As a loss, take
-/// one minus it.
+/// The mean SSIM of `[batch, channels, rows, columns]` images with a range of 1, over every whole
+/// 11×11 Gaussian window. The window shrinks to fit a smaller image. As a loss, take one minus it.
 pub(crate) fn ssim(a: Tensor<4>, b: Tensor<4>) -> Tensor<1> {
-    ssim_map(a, b).mean()
-}
-
-/// The SSIM of each 11×11 Gaussian window that lies inside the images: `[batch, channels,
-/// rows - 10, columns - 10]`. The window shrinks to fit a smaller image.
-pub(crate) fn ssim_map(a: Tensor<4>, b: Tensor<4>) -> Tensor<4> {
     let [batch, channels, rows, columns] = a.dims();
     let (down, across) = (windows(rows, &a.device()), windows(columns, &a.device()));
-    let (images, high, wide) = (batch * channels, down.dims()[1], across.dims()[1]);
-    // Two matrix products cost far less than a one-channel convolution and its gradient. The
-    // result is left transposed until the end.
+    let (images, wide) = (batch * channels, across.dims()[1]);
+    // Two matrix products cost far less than a one-channel convolution and its gradient.
     let blur = |image: Tensor<4>| {
         let image = image.reshape([images * rows, columns]).matmul(across.clone());
         let image = image.reshape([images, rows, wide]).swap_dims(1, 2);
@@ -31,7 +24,7 @@ pub(crate) fn ssim_map(a: Tensor<4>, b: Tensor<4>) -> Tensor<4> {
     let variances = blur(a.square() + b.square()) - squares.clone();
     let (c1, c2) = (0.01f32.powi(2), 0.03f32.powi(2));
     let map = (product * 2.0 + c1) * (covariance * 2.0 + c2) / ((squares + c1) * (variances + c2));
-    map.reshape([batch, channels, wide, high]).swap_dims(2, 3)
+    map.mean()
 }
 
 /// A `[length, positions]` matrix with one Gaussian window in each column.

@@ -8,7 +8,6 @@ use rand::{Rng, SeedableRng};
 use super::checkpoint::{self, StageState};
 use super::optimiser::{Moments, Update};
 use super::{Budget, CurvePoint, Curves, Progress, Training};
-use crate::blueprint::seed_burn;
 use crate::{Error, weights};
 
 /// The share of a stage over which the learning rate rises, and that over which it falls to zero.
@@ -88,6 +87,10 @@ impl<'a> Trainer<'a> {
     ) -> Result<Self, Error> {
         training.check()?;
         let stored = match &training.checkpoint {
+            Some(path) if training.resume && !path.exists() => {
+                let cause = "does not exist, so there is no training to resume; start one afresh";
+                return Err(Error::Invalid(format!("{} {cause}", path.display())));
+            }
             Some(path) if training.resume => checkpoint::read(path, training)?,
             Some(path) => checkpoint::read(path, training).unwrap_or_default(),
             None if training.resume => {
@@ -235,10 +238,7 @@ impl<'a> Trainer<'a> {
     /// The generator of one step of the current stage.
     fn random(&self, step: u64) -> Random {
         let stream = Random::seed_from_u64(self.training.seed).next_u64();
-        let mut random =
-            Random::seed_from_u64(stream ^ ((self.finished.len() as u64) << 48) ^ step);
-        drop(seed_burn(&self.device, random.next_u64()));
-        random
+        Random::seed_from_u64(stream ^ ((self.finished.len() as u64) << 48) ^ step)
     }
 
     /// How much of its budget a stage has spent, from 0 to 1.

@@ -41,7 +41,7 @@ pub struct Comparison {
 
 /// Makes each frame i of the `runs` from frames i ± 1 and i ± 3. `peak` is the width of their range.
 ///
-/// A pixel without a value in the recording adds no error.
+/// A pixel without a value in the recording adds no error, and a frame without any is skipped.
 pub fn compare<U: Unit, E: Into<Error>>(
     runs: impl IntoIterator<Item = impl IntoIterator<Item = Result<Frame<U>, E>>>,
     interpolator: &mut dyn Interpolator<U>,
@@ -62,15 +62,21 @@ pub fn compare<U: Unit, E: Into<Error>>(
                 interpolator.interpolate(before, after, 0.5)?,
                 LinearBlend.interpolate(before, after, 0.5)?,
             ];
-            for (sum, made) in sums.iter_mut().zip(made) {
-                sum.add(made, window[3].clone(), peak.into())?;
+            let mut errors =
+                made[1].as_slice().iter().zip(window[3].as_slice()).map(|(a, b)| a - b);
+            if errors.any(f32::is_finite) {
+                for (sum, made) in sums.iter_mut().zip(made) {
+                    sum.add(made, window[3].clone(), peak.into())?;
+                }
+                frames += 1;
             }
-            frames += 1;
             window.remove(0);
         }
     }
     if frames == 0 {
-        return Err(Error::Invalid(format!("scoring needs at least {WINDOW} frames in a row")));
+        return Err(Error::Invalid(format!(
+            "scoring needs at least {WINDOW} frames in a row, with values"
+        )));
     }
     let mean = |sum: f64| sum / frames as f64;
     let [model, blend] = sums.map(|sum| Fidelity {

@@ -70,7 +70,7 @@ pub fn train(
     let (ours, blend, unit) =
         (found.model, found.blend, if celsius { "°C" } else { "the frames' unit" });
     outcome.held_out = format!(
-        "{} frames, each made from every second frame around it; range {peak}",
+        "{} of the frames, made from every second frame around; range {peak}",
         found.frames
     );
     let score = |measure: &str, (ours, blend)| Score::new(measure, ours, "linear blend", blend);

@@ -85,7 +85,7 @@ pub(crate) struct AnyReading {
     #[command(flatten)]
     reading: Reading,
     /// Events: the format of a file without a header, such as evt3
-    #[arg(long, help_heading = HEADING, value_parser = event_format)]
+    #[arg(long, help_heading = HEADING)]
     format: Option<events::Format>,
     /// Events: start a RAW file's times near zero, as Metavision does
     #[arg(long, help_heading = HEADING)]
@@ -109,10 +109,6 @@ pub(crate) fn frame_progress() -> impl FnMut(usize, Option<usize>) {
     move |done, total| {
         bar.get_or_insert_with(|| console::progress(total, "frames")).set_position(done as u64);
     }
-}
-
-fn event_format(name: &str) -> serde_json::Result<events::Format> {
-    serde_json::from_value(name.to_lowercase().into())
 }
 
 fn size(text: &str) -> Result<[usize; 2], &'static str> {

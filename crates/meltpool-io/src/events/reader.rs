@@ -285,7 +285,7 @@ impl EventReader {
 
 /// A step takes a few microseconds, less than it takes to fall asleep and wake up.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    for _ in 0..2000 {
+    for _ in 0..4000 {
         if let Ok(guard) = mutex.try_lock() {
             return guard;
         }

@@ -50,15 +50,25 @@ fn number(cell: &[u8]) -> Option<Number> {
     }
 }
 
+fn count_numbers(line: &[u8]) -> usize {
+    cells(line, separator_of(line)).filter(|cell| number(cell).is_some()).count()
+}
+
 fn is_comment_or_blank(line: &[u8]) -> bool {
-    matches!(line.trim_ascii_start().first(), Some(b'#' | b'%'))
-        || line.iter().all(|byte| b" \t\r\n,;|\"".contains(byte))
+    match line.trim_ascii_start() {
+        // A spreadsheet's `#DIV/0!` or `####` starts a damaged row, not a comment.
+        [b'#', b'A'..=b'Z' | b'#', ..] => count_numbers(line) < 3,
+        [b'#' | b'%', ..] => true,
+        _ => line.iter().all(|byte| b" \t\r\n,;|\"".contains(byte)),
+    }
 }
 
 fn row(line: &[u8], separator: u8, order: Order) -> Result<Row, Problem> {
     let mut row = [None; 4];
     for (column, cell) in cells(line, separator).enumerate() {
-        if let Some(role) = order.iter().position(|&wanted| wanted == column) {
+        if let Some(role) = order.iter().position(|&wanted| wanted == column)
+            && !cell.is_empty()
+        {
             let quoted = || String::from_utf8_lossy(&cell[..cell.len().min(40)]);
             row[role] = Some(number(cell).ok_or_else(|| format!("{:?} is no number", quoted()))?);
         }
@@ -82,9 +92,7 @@ pub(super) fn layout(head: &[u8], whole: bool, name: &str, warnings: &Warnings) 
     let mut lines = head[start..].split_inclusive(|byte| b"\r\n".contains(byte));
     let (mut sensor, mut named) = (None, None);
     for line in lines.clone().take(SAMPLE) {
-        let separator = separator_of(line);
-        let numbers = cells(line, separator).filter(|cell| number(cell).is_some()).count();
-        if numbers >= 4 && !is_comment_or_blank(line) {
+        if count_numbers(line) >= 4 && !is_comment_or_blank(line) {
             break;
         }
         start += lines.next()?.len();

@@ -47,6 +47,7 @@ fn a_bad_line_is_named_and_a_cut_one_is_left_out() {
         ("6,1,2,7", "the polarity is 7"),
         ("6,one,2,1", "\"one\" is no number"),
         ("6,1,2", "a value is missing"),
+        ("#DIV/0!,1,2,1", "\"#DIV/0!\" is no number"),
     ] {
         let message = refusal(format!("t,x,y,p\n5,1,2,1\n{line}\n"));
         assert!(message.contains(&format!("line 3: {cause}")), "{message}");

@@ -68,8 +68,9 @@ impl Dense {
         dims[D - 1] = outputs;
 
         let mut sums = product(x.values(), weight.values(), [samples, inputs, outputs]);
+        let bias = bias.values();
         for row in sums.chunks_exact_mut(outputs) {
-            row.iter_mut().zip(bias.values()).for_each(|(sum, bias)| *sum += bias);
+            row.iter_mut().zip(bias).for_each(|(sum, bias)| *sum += bias);
         }
         activation.apply_to(&mut sums);
         let y = Array::new(sums, &dims);

@@ -71,9 +71,9 @@ pub(crate) enum Onto<'a> {
 /// Calls `$tile::<S, M, N>(…, row, column)` on register tiles that cover `$rows` by `$columns`.
 macro_rules! cover {
     ($tile:ident $arguments:tt, $rows:expr, $columns:expr) => {{
-        let mut row = 0;
-        while row < $rows {
-            row += match $rows - row {
+        let mut row = $rows.start;
+        while row < $rows.end {
+            row += match $rows.end - row {
                 8.. if S::REGISTER_COUNT >= 32 => cover!($tile $arguments, row, $columns, 8, 3 2),
                 4.. => cover!($tile $arguments, row, $columns, 4, 3 2),
                 2.. => cover!($tile $arguments, row, $columns, 2, 4 2),
@@ -116,12 +116,24 @@ pub(crate) fn multiply(left: Left, right: Right, onto: Onto, out: &mut [f32], st
         let (out, vectors) = (out.as_mut_ptr(), b.len.div_ceil(S::LANES));
         // SAFETY: the assertions cover the farthest element of each of the three matrices.
         unsafe {
+            // Four vectors go best with six rows, which packed panels cannot give. A remainder of
+            // eight rows is faster whole.
+            let mut first = 0;
+            if S::REGISTER_COUNT >= 32 && vectors % 4 == 0 && a.panel_stride == PANEL * a.row_stride
+            {
+                while matches!(a.rows - first, 6 | 7 | 10..) {
+                    for vector in (0..vectors).step_by(4) {
+                        multiply_tile::<S, 6, 4>(simd, a, b, onto, out, stride, first, vector);
+                    }
+                    first += 6;
+                }
+            }
             if a.row_stride == 1 {
                 // With the stride a constant, a tile's rows share one address register.
                 let a = Left { row_stride: 1, ..a };
-                cover!(multiply_tile(simd, a, b, onto, out, stride), a.rows, vectors);
+                cover!(multiply_tile(simd, a, b, onto, out, stride), first..a.rows, vectors);
             } else {
-                cover!(multiply_tile(simd, a, b, onto, out, stride), a.rows, vectors);
+                cover!(multiply_tile(simd, a, b, onto, out, stride), first..a.rows, vectors);
             }
         }
     }
@@ -217,7 +229,7 @@ pub(crate) fn add_dots(rows: Rows, right: Right, pieces: Pieces, out: &mut [f32]
         let last = a.count.saturating_sub(1) * a.stride;
         assert!(b.fits(beyond) && last + b.len + beyond <= a.values.len());
         // SAFETY: the assertion covers the farthest element of both factors.
-        unsafe { cover!(dot_tile(simd, a, b, pieces, out, stride), a.count, b.starts.len()) };
+        unsafe { cover!(dot_tile(simd, a, b, pieces, out, stride), 0..a.count, b.starts.len()) };
     }
     dispatch!(|simd| kernel(simd, rows, right, pieces, out, stride));
 }

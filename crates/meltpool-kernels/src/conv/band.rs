@@ -147,18 +147,12 @@ impl Band {
         }
         let skipped = first + before - top;
         let (used, start) = (self.x.used(), (skipped % self.y.step, skipped / self.y.step));
+        // A row's last vector ends in zeros, which later rows overwrite where they must.
         for (plane, copy) in planes.chunks(stride).zip(copies.chunks_exact_mut(self.len())) {
             let (mut remainder, mut line) = start;
             for row in first..end {
-                let mut at = remainder * STEP * self.sheet + line * self.pitch;
-                for part in plane[row * self.x.len..][..used].chunks(STEP * S::LANES) {
-                    // A row's last vector ends in zeros, which later rows overwrite where they must.
-                    let vectors = simd.split::<STEP>(part);
-                    for (&place, &vector) in places.iter().zip(&vectors) {
-                        simd.store(&mut copy[at + place..][..S::LANES], vector);
-                    }
-                    at += S::LANES;
-                }
+                let at = remainder * STEP * self.sheet + line * self.pitch;
+                simd.split_row(&plane[row * self.x.len..][..used], &mut copy[at..], places);
                 remainder += 1;
                 if remainder == self.y.step {
                     (remainder, line) = (0, line + 1);

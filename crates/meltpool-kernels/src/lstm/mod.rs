@@ -1,6 +1,8 @@
 //! Long short-term memory, a whole sequence at a time.
 
 mod sequence;
+mod step;
+mod strips;
 
 use std::sync::Arc;
 

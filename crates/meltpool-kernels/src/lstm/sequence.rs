@@ -1,68 +1,29 @@
 //! The LSTM's kernels. A thread takes a few sequences through all of their steps.
 
+use super::step::{advance, retreat};
+use super::strips::Strips;
 use crate::array::Array;
 use crate::parallel::{Aligned, for_each, threads, with_scratch};
-use crate::product::{Left, Matrix, Onto, PANEL, Right, multiply};
-use crate::simd::{Lanes, Vector, WIDEST};
+use crate::product::{Left, Matrix, Onto, PANEL};
+use crate::simd::WIDEST;
 
-/// In inference, the inputs of this many steps are multiplied together, ahead of the recurrence.
-const AHEAD: usize = 16;
-
-/// A right factor in strips of columns, each of which is read from memory in one run.
-struct Strips {
-    values: Aligned,
-    /// Where the rows of a whole strip start, and those of the last.
-    starts: [Vec<usize>; 2],
-    len: usize,
-}
-
-impl Strips {
-    const WIDTH: usize = 8 * WIDEST;
-
-    fn new([rows, len]: [usize; 2], element: impl Fn(usize, usize) -> f32) -> Self {
-        let padded = len.next_multiple_of(WIDEST);
-        let mut values = Aligned::zeros(rows * padded);
-        for (strip, values) in values.chunks_mut(rows * Self::WIDTH).enumerate() {
-            let width = values.len() / rows;
-            for (row, values) in values.chunks_mut(width).enumerate() {
-                let columns = strip * Self::WIDTH..len;
-                columns.zip(values).for_each(|(column, value)| *value = element(row, column));
-            }
-        }
-        let widths = [Self::WIDTH, (padded - 1) % Self::WIDTH + 1];
-        Self { values, starts: widths.map(|width| (0..rows).map(|row| row * width).collect()), len }
-    }
-
-    fn transpose(matrix: &Array) -> Self {
-        let (values, rows, columns) = (matrix.values(), matrix.shape()[0], matrix.shape()[1]);
-        Self::new([columns, rows], |column, row| values[row * columns + column])
-    }
-
-    /// Odd turns take the strips backwards, and so begin with those that are still in cache.
-    fn multiply(&self, turn: usize, left: Left, onto: Onto, out: &mut [f32], stride: usize) {
-        let count = self.len.div_ceil(Self::WIDTH);
-        for strip in 0..count {
-            let strip = if turn.is_multiple_of(2) { strip } else { count - 1 - strip };
-            let (first, starts) =
-                (strip * Self::WIDTH, &self.starts[usize::from(strip + 1 == count)]);
-            let values = &self.values[first * starts.len()..];
-            let right = Right { values, starts, len: Self::WIDTH.min(self.len - first) };
-            multiply(left, right, onto, &mut out[first..], stride);
-        }
-    }
+/// How many steps' inputs are multiplied together, ahead of the recurrence. Half a panel of
+/// sequences keeps the multipliers busy without that.
+fn ahead(samples: usize) -> usize {
+    if samples < PANEL / 2 { 2 * PANEL } else { 1 }
 }
 
 /// A layer's weights, with the gates along the rows.
 pub(super) struct Cell {
     input: Strips,
     recurrent: Strips,
-    bias: Array,
+    bias: Vec<f32>,
 }
 
 impl Cell {
     pub(super) fn new(weight_ih: &Array, weight_hh: &Array, bias: &Array) -> Self {
         let [input, recurrent] = [weight_ih, weight_hh].map(Strips::transpose);
-        Self { input, recurrent, bias: bias.clone() }
+        Self { input, recurrent, bias: bias.values().to_vec() }
     }
 }
 
@@ -115,18 +76,17 @@ impl Sequences {
         let tasks = x.chunks(group * self.inputs).zip(outputs.chunks_mut(group * self.units));
         for_each(tasks.zip(traces), self.work(), |((x, outputs), trace)| {
             let samples = x.len() / (self.steps * self.inputs);
-            with_scratch(
-                [samples * AHEAD * self.width(), samples * self.units],
-                |[ahead, state]| {
-                    let (gates, states) = trace.map_or((ahead, None), |(g, s)| (g, Some(s)));
-                    self.read(cell, x, outputs, gates, state, states);
-                },
-            );
+            let lens = [samples * ahead(samples) * self.width(), samples * self.units];
+            with_scratch(lens, |[ahead, state]| {
+                let (gates, states) = trace.map_or((ahead, None), |(g, s)| (g, Some(s)));
+                self.read(cell, x, outputs, gates, state, states);
+            });
         });
         (outputs, Trace { gates, states })
     }
 
-    /// Runs one task. `gates` holds as many steps of each sequence as fit.
+    /// Runs one task. `gates` holds every step of each sequence if `states` is kept, and
+    /// otherwise those that are taken ahead.
     fn read(
         &self,
         cell: &Cell,
@@ -139,16 +99,25 @@ impl Sequences {
         let Self { steps, inputs, units, .. } = *self;
         let (samples, width) = (x.len() / (steps * inputs), self.width());
         let stride = gates.len() / samples;
+        let state = &mut state[..samples * units];
         state.fill(0.0);
-        for done in (0..steps).step_by(stride / width) {
-            let count = (stride / width).min(steps - done);
+        for done in (0..steps).step_by(ahead(samples)) {
+            let count = ahead(samples).min(steps - done);
             let first = self.step(done).min(self.step(done + count - 1));
-            for (x, gates) in x.chunks(steps * inputs).zip(gates.chunks_mut(stride)) {
-                for row in gates.chunks_mut(width).take(count) {
-                    row[..4 * units].copy_from_slice(cell.bias.values());
+            let (x, gates) =
+                (&x[first * inputs..], &mut gates[states.as_ref().map_or(0, |_| first * width)..]);
+            if count == 1 {
+                cell.input.multiply(
+                    0,
+                    Left::rows(x, samples, steps * inputs),
+                    Onto::Zero,
+                    gates,
+                    stride,
+                );
+            } else {
+                for (x, gates) in x.chunks(steps * inputs).zip(gates.chunks_mut(stride)) {
+                    cell.input.multiply(0, Left::rows(x, count, inputs), Onto::Zero, gates, width);
                 }
-                let left = Left::rows(&x[first * inputs..], count, inputs);
-                cell.input.multiply(0, left, Onto::Output, gates, width);
             }
             for count in done..done + count {
                 let step = self.step(count);
@@ -158,14 +127,11 @@ impl Sequences {
                     let left = Left::rows(last, samples, steps * units);
                     cell.recurrent.multiply(count, left, Onto::Output, gates, stride);
                 }
-                for sample in 0..samples {
-                    let (gates, at) =
-                        (&mut gates[sample * stride..], (sample * steps + step) * units);
-                    let (state, output) =
-                        (&mut state[sample * units..][..units], &mut outputs[at..]);
-                    dispatch!(|simd| advance(simd, gates, state, output));
-                    if let Some(states) = &mut states {
-                        states[at..][..units].copy_from_slice(state);
+                let outputs = (&mut outputs[step * units..], steps * units);
+                dispatch!(|simd| advance(simd, &cell.bias, (gates, stride), state, outputs));
+                if let Some(states) = &mut states {
+                    for (sample, state) in state.chunks(units).enumerate() {
+                        states[(sample * steps + step) * units..][..units].copy_from_slice(state);
                     }
                 }
             }
@@ -239,66 +205,4 @@ impl Sequences {
             }
         });
     }
-}
-
-/// One step: from the gates' sums to their values, the new state and the output.
-#[inline(always)]
-fn advance<S: Lanes>(simd: S, gates: &mut [f32], state: &mut [f32], output: &mut [f32]) {
-    let units = state.len();
-    for (index, gate) in gates.chunks_mut(units).take(4).enumerate() {
-        for part in gate.chunks_mut(S::LANES) {
-            let sum = simd.load(part);
-            simd.store(part, if index == 2 { sum.tanh() } else { sum.sigmoid() });
-        }
-    }
-    for at in (0..units).step_by(S::LANES) {
-        let [input, forget, cell, out] = load_gates(simd, gates, units, at);
-        let new = forget.mul_add(simd.load(&state[at..]), input * cell);
-        simd.store(&mut state[at..], new);
-        simd.store(&mut output[at..units], out * new.tanh());
-    }
-}
-
-/// One step back. The output's gradient comes in two parts, and the state's is carried along.
-#[inline(always)]
-fn retreat<S: Lanes>(
-    simd: S,
-    gates: &mut [f32],
-    (before, after): (Option<&[f32]>, &[f32]),
-    of_output: [&[f32]; 2],
-    of_state: &mut [f32],
-) {
-    let (units, one) = (after.len(), simd.splat(1.0));
-    for at in (0..units).step_by(S::LANES) {
-        let [input, forget, cell, out] = load_gates(simd, gates, units, at);
-        let before = match before {
-            Some(before) => simd.load(&before[at..]),
-            None => simd.splat(0.0),
-        };
-        let squashed = simd.load(&after[at..]).tanh();
-        let output = simd.load(&of_output[0][at..]) + simd.load(&of_output[1][at..]);
-        let state = (output * out).mul_add(one - squashed * squashed, simd.load(&of_state[at..]));
-        // A gradient that fades over many steps would end in subnormal numbers, which are slow.
-        let carried = state * forget;
-        let carried = (carried * 1e20 * (carried * 1e20)).if_greater(one, carried, simd.splat(0.0));
-        simd.store(&mut of_state[at..units], carried);
-        let sums = [
-            state * cell * input * (one - input),
-            state * before * forget * (one - forget),
-            state * input * (one - cell * cell),
-            output * squashed * out * (one - out),
-        ];
-        for (gate, &sum) in sums.iter().enumerate() {
-            simd.store(&mut gates[gate * units..][at..units], sum);
-        }
-    }
-}
-
-#[inline(always)]
-fn load_gates<S: Lanes>(simd: S, gates: &[f32], units: usize, at: usize) -> [Vector<S>; 4] {
-    let mut vectors = [simd.splat(0.0); 4];
-    for (gate, vector) in vectors.iter_mut().enumerate() {
-        *vector = simd.load(&gates[gate * units..][at..units]);
-    }
-    vectors
 }

@@ -76,6 +76,12 @@ pub(crate) trait Lanes: pulp::Simd {
         unsafe { self.mask_store_ptr_f32s(mask, slots.as_mut_ptr().cast(), vector.1) }
     }
 
+    /// The lesser and the greater of each pair; both are `b` where either is NaN.
+    #[inline(always)]
+    fn bounds(self, a: Vector<Self>, b: Vector<Self>) -> [Vector<Self>; 2] {
+        [b.if_greater(a, a, b), a.if_greater(b, a, b)]
+    }
+
     /// The even lanes of `a` then `b`, and their odd lanes.
     #[inline(always)]
     fn unzip(self, a: Vector<Self>, b: Vector<Self>) -> (Vector<Self>, Vector<Self>) {
@@ -116,6 +122,33 @@ pub(crate) trait Lanes: pulp::Simd {
             }
         }
         vectors
+    }
+
+    /// Copies every `STEP`-th number of `row`, from the i-th, to `out[places[i]..]`. Zeros fill
+    /// the last vector of each.
+    #[inline(always)]
+    fn split_row<const STEP: usize>(self, row: &[f32], out: &mut [f32], places: [usize; STEP]) {
+        let mut at = 0;
+        for &place in &places {
+            assert!(place + row.len().div_ceil(STEP * Self::LANES) * Self::LANES <= out.len());
+        }
+        macro_rules! copy {
+            ($part:expr) => {
+                for (&place, &vector) in places.iter().zip(&self.split::<STEP>($part)) {
+                    // SAFETY: there is room for a vector of each part.
+                    unsafe { self.write(out.as_mut_ptr().add(place + at), vector) };
+                }
+            };
+        }
+        let parts = row.chunks_exact(STEP * Self::LANES);
+        let rest = parts.remainder();
+        for part in parts {
+            copy!(part);
+            at += Self::LANES;
+        }
+        if !rest.is_empty() {
+            copy!(rest);
+        }
     }
 
     /// Interleaves vectors such as [`Self::split`] gives into consecutive ones.
@@ -160,6 +193,14 @@ mod x86 {
 
     impl Lanes for V3 {
         #[inline(always)]
+        fn bounds(self, a: Vector<Self>, b: Vector<Self>) -> [Vector<Self>; 2] {
+            let (a, b) = (cast(a.1), cast(b.1));
+            unsafe {
+                [Vector(self, cast(_mm256_min_ps(a, b))), Vector(self, cast(_mm256_max_ps(a, b)))]
+            }
+        }
+
+        #[inline(always)]
         fn load_part(self, values: &[f32]) -> Vector<Self> {
             Vector(self, unsafe {
                 let len = _mm256_set1_epi32(values.len().min(8) as i32);
@@ -191,6 +232,14 @@ mod x86 {
     }
 
     impl Lanes for V4 {
+        #[inline(always)]
+        fn bounds(self, a: Vector<Self>, b: Vector<Self>) -> [Vector<Self>; 2] {
+            let (a, b) = (cast(a.1), cast(b.1));
+            unsafe {
+                [Vector(self, cast(_mm512_min_ps(a, b))), Vector(self, cast(_mm512_max_ps(a, b)))]
+            }
+        }
+
         #[inline(always)]
         fn load_part(self, values: &[f32]) -> Vector<Self> {
             let mask = first_lanes(values.len());

@@ -1,5 +1,6 @@
 //! Arithmetic on a vector, lane by lane.
 
+use std::f32::consts::{LN_2, LOG2_E};
 use std::ops::{Add, Div, Mul, Sub};
 
 use super::Lanes;
@@ -46,13 +47,13 @@ impl<S: Lanes> Vector<S> {
     /// The greater. A NaN in `other` comes through.
     #[inline(always)]
     pub(crate) fn max(self, other: Self) -> Self {
-        self.if_greater(other, self, other)
+        self.0.bounds(self, other)[1]
     }
 
     /// The lesser. A NaN in `other` comes through.
     #[inline(always)]
     pub(crate) fn min(self, other: Self) -> Self {
-        other.if_greater(self, self, other)
+        self.0.bounds(self, other)[0]
     }
 
     /// `then` where `self > other`, and `otherwise` elsewhere.
@@ -68,35 +69,46 @@ impl<S: Lanes> Vector<S> {
         self.0.reduce_sum_f32s(self.1)
     }
 
-    /// e to this power, to a relative 3e-7. Powers beyond ±80 count as ±80.
+    /// e to this power, to a relative 4e-7. Powers beyond ±80 count as ±80.
     #[inline(always)]
     pub(crate) fn exp(self) -> Self {
-        // Adding this rounds to a whole number and leaves it, plus the exponent's bias, in the low bits.
-        const ROUND: f32 = 12_582_912.0 + 127.0;
-        let simd = self.0;
-        let x = simd.splat(80.0).min(simd.splat(-80.0).max(self));
-        let biased = x.scale_add(std::f32::consts::LOG2_E, simd.splat(ROUND));
-        let whole = biased - ROUND;
-        // ln 2 in two parts, of which the first multiplies exactly.
-        let rest = whole.scale_add(2.121_944_4e-4, whole.scale_add(-355.0 / 512.0, x));
-        let mut series = simd.splat(1.0 / 720.0);
-        for coefficient in [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0] {
-            series = series.mul_add(rest, simd.splat(coefficient));
-        }
-        let bits = simd.transmute_u32s_f32s(biased.1);
-        let power = simd.wrapping_dyn_shl_u32s(bits, simd.splat_u32s(23));
-        series * Self(simd, simd.transmute_f32s_u32s(power))
+        let (series, power) = self.exp_of(1.0);
+        series * power
     }
 
     /// The logistic function.
     #[inline(always)]
     pub(crate) fn sigmoid(self) -> Self {
-        self.0.splat(1.0) / ((self * -1.0).exp() + 1.0)
+        let ((series, power), one) = (self.exp_of(-1.0), self.0.splat(1.0));
+        one / series.mul_add(power, one)
     }
 
-    /// The hyperbolic tangent, to an absolute 2e-7.
+    /// The hyperbolic tangent, to an absolute 3e-7.
     #[inline(always)]
     pub(crate) fn tanh(self) -> Self {
-        self.0.splat(2.0) / ((self * -2.0).exp() + 1.0) - 1.0
+        let (series, power) = self.exp_of(-2.0);
+        self.0.splat(2.0) / series.mul_add(power, self.0.splat(1.0)) - 1.0
+    }
+
+    /// Two factors of `exp(scale * self)`, of which the second is a power of two.
+    #[inline(always)]
+    fn exp_of(self, scale: f32) -> (Self, Self) {
+        // Adding this rounds to a whole number and leaves it, plus the exponent's bias, in the low bits.
+        const ROUND: f32 = 12_582_912.0 + 127.0;
+        // The least relative error within ±ln 2 / 2.
+        const SERIES: [f32; 5] =
+            [0.999_999_7, 0.499_991_5, 0.166_676_36, 0.041_897_95, 0.008_290_32];
+        let (simd, bound, square) = (self.0, 80.0 / scale.abs(), scale * scale);
+        let x = simd.splat(bound).min(simd.splat(-bound).max(self));
+        let biased = x.scale_add(scale * LOG2_E, simd.splat(ROUND));
+        let rest = (biased - ROUND).scale_add(-LN_2 / scale, x);
+        let mut series = simd.splat(SERIES[4] * square * square * scale);
+        series = series.mul_add(rest, simd.splat(SERIES[3] * square * square));
+        series = series.mul_add(rest, simd.splat(SERIES[2] * square * scale));
+        series = series.mul_add(rest, simd.splat(SERIES[1] * square));
+        series = series.mul_add(rest, simd.splat(SERIES[0] * scale));
+        let bits = simd.transmute_u32s_f32s(biased.1);
+        let power = simd.wrapping_dyn_shl_u32s(bits, simd.splat_u32s(23));
+        (series.mul_add(rest, simd.splat(1.0)), Self(simd, simd.transmute_f32s_u32s(power)))
     }
 }

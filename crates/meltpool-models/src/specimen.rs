@@ -18,7 +18,6 @@ type Maker = fn(Preset, usize, &burn::tensor::Device) -> Result<Specimen, Error>
 /// Each model, by the name of its twin in `benches/peers/twins`.
 const MODELS: &[(&str, Maker)] = &[
     ("mtvfi", crate::mtvfi::specimen),
-    // One line for each model, such as `("mtvfi", crate::mtvfi::specimen),`.
     ("cae", crate::cae::specimen),
     ("classifier", crate::classifier::specimen),
     ("surface", crate::surface::specimen),
@@ -48,7 +47,6 @@ impl Specimen {
     ///
     /// `settings` go to the twin. `forward` must be what the model itself runs, and must work on an
     /// autodiff device too.
-    #[allow(dead_code)]
     pub(crate) fn new<M: Module + 'static, const D: usize, const E: usize, const N: usize>(
         settings: &impl Serialize,
         network: M,

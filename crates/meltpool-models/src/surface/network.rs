@@ -2,7 +2,7 @@
 
 use burn::module::Module;
 use burn::tensor::{Device, Tensor};
-use meltpool_kernels::{Dense, Init, Lstm, side_by_side};
+use meltpool_kernels::{Dense, Init, Lstm, in_batches, side_by_side};
 use serde::{Deserialize, Serialize};
 
 use super::Optics;
@@ -86,12 +86,14 @@ pub(super) struct Network {
 impl Network {
     /// The points that each reader gives last, from at least two dots.
     pub(super) fn united(&self, input: Tensor<3>) -> Tensor<3> {
-        let (forward, reverse) = side_by_side(
-            &input.device(),
-            || self.forward.read(input.clone(), false),
-            || self.reverse.read(input.clone(), true),
-        );
-        unite(forward, reverse)
+        in_batches(input, 8, |input| {
+            let (forward, reverse) = side_by_side(
+                &input.device(),
+                || self.forward.read(input.clone(), false),
+                || self.reverse.read(input.clone(), true),
+            );
+            unite(forward, reverse)
+        })
     }
 }
 

@@ -1,7 +1,8 @@
 """The five networks beside PyTorch and ONNX Runtime, with the same weights and input.
 
 Our side writes a specimen: a safetensors file of weights, inputs and our output. Each peer then
-runs in a process of its own, so that its threads and its memory are its own.
+runs in a process of its own, so that its threads and its memory are its own. Peak memory is each
+whole process's, under the allocator settings that make it fastest.
 """
 
 import functools
@@ -34,7 +35,7 @@ MODELS = {
 
 
 def peer(script: str, *arguments: object) -> dict[str, Any]:
-    command = [sys.executable, Path(__file__).with_name(script), *map(str, arguments)]
+    command = [sys.executable, str(Path(__file__).with_name(script)), *map(str, arguments)]
     figures: dict[str, Any] = json.loads(subprocess.check_output(command))
     return figures
 

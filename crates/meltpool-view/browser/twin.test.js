@@ -10,6 +10,8 @@ import { frame, launch, liveMonitor, scratch, serve } from "./session.js";
 /** @import { TestContext } from "node:test" */
 
 const EMULATOR = fileURLToPath(new URL("node_modules/iwer/build/iwer.min.js", import.meta.url));
+/** Where the 3D view is on the page. */
+const BEAD = { x: 20, y: 120, width: 660, height: 380 };
 const browser = await launch();
 after(() => browser.close());
 
@@ -40,10 +42,10 @@ const map = (page) => page.getAttribute("#map img", "src");
 /** @param {Page} page */
 const pieces = async (page) => Number(await page.getAttribute("#stage", "data-pieces"));
 
-/** How many pixels of an element are the alarm's red, or the navy of the board in VR.
- * @param {Page} page @param {string} selector @param {"alarm" | "board"} colour */
-async function count(page, selector, colour) {
-  const picture = (await page.locator(selector).screenshot()).toString("base64");
+/** How many pixels are the alarm's red in the 3D view, or the navy of the board in VR.
+ * @param {Page} page @param {"alarm" | "board"} colour */
+async function count(page, colour) {
+  const picture = (await page.screenshot(colour === "alarm" ? { clip: BEAD } : {})).toString("base64");
   return page.evaluate(
     async ([picture, colour]) => {
       const image = Object.assign(new Image(), { src: `data:image/png;base64,${picture}` });
@@ -64,10 +66,10 @@ async function count(page, selector, colour) {
 }
 
 /** Waits for more than `least` such pixels.
- * @param {Page} page @param {string} selector @param {"alarm" | "board"} colour @param {number} least */
-async function showsMore(page, selector, colour, least) {
-  for (let tries = 0; (await count(page, selector, colour)) <= least; tries++) {
-    assert.ok(tries < 20, `${selector} never showed the ${colour}`);
+ * @param {Page} page @param {"alarm" | "board"} colour @param {number} least */
+async function showsMore(page, colour, least) {
+  for (let tries = 0; (await count(page, colour)) <= least; tries++) {
+    assert.ok(tries < 20, `the ${colour} never showed`);
     await page.waitForTimeout(200);
   }
 }
@@ -95,7 +97,7 @@ test("a live stream moves the map, grows the bead and raises an alarm; Ctrl-C ke
   await sees(page, "#status", /No alarm.*frame 59/);
   await sees(page, "#map", "Temperature, measured");
   await sees(page, "#readings", /Pool width2\.[34]\d mm.*Peak2000 °C/);
-  const steady = { map: await map(page), pieces: await pieces(page), red: await count(page, "#stage canvas", "alarm") };
+  const steady = { map: await map(page), pieces: await pieces(page), red: await count(page, "alarm") };
 
   for (let i = 0; i < 20; i++) child.stdin.write(frame(64, 18));
   await sees(page, "#status", /Alarm: .*width high.*frame 79/);
@@ -103,7 +105,7 @@ test("a live stream moves the map, grows the bead and raises an alarm; Ctrl-C ke
   await page.locator("#plots path.span").first().waitFor({ state: "attached" });
   assert.notEqual(await map(page), steady.map);
   assert.ok((await pieces(page)) > steady.pieces);
-  await showsMore(page, "#stage canvas", "alarm", steady.red + 500);
+  await showsMore(page, "alarm", steady.red + 500);
   await keep(page, "stream");
 
   child.kill("SIGINT");
@@ -113,19 +115,26 @@ test("a live stream moves the map, grows the bead and raises an alarm; Ctrl-C ke
   assert.match(readFileSync(join(out, "report.html"), "utf8"), /<\/html>$/);
 });
 
-test("the demo marks its estimates, finds the faulty layers, and can be entered in VR", async (t) => {
+test("the demo marks its estimates, and its first alarm is the first faulty layer", async (t) => {
   const { child, url } = await serve(["demo", "ded", "--out", scratch(), "--replay-speed", "4"]);
   t.after(() => child.kill("SIGKILL"));
-  const page = await open(t, url, true);
+  const page = await open(t, url);
   await sees(page, ".source", "Simulated data");
   await sees(page, "#map", "Temperature, estimated");
-  await sees(page, "#alarms", "visible area high");
+  await sees(page, "#alarms li:last-child", /^8\.\d\d – 11\.\d\d svisible area high$/);
   await keep(page, "demo");
+});
 
+test("an emulated headset enters VR, sees the board, and leaves", async (t) => {
+  const { child, url } = await serve(liveMonitor(64, scratch()));
+  t.after(() => child.kill("SIGKILL"));
+  const page = await open(t, url, true);
+  for (let i = 0; i < 60; i++) child.stdin.write(frame(64, 12));
+  await sees(page, "#status", "frame 59");
   await page.click("#vr");
   await sees(page, "#vr", "Leave VR");
   // The emulator lays the headset's view over the page. Only that view has the board's navy.
-  await showsMore(page, "body", "board", 10_000);
+  await showsMore(page, "board", 10_000);
   await keep(page, "vr");
   await page.dispatchEvent("#vr", "click");
   await sees(page, "#vr", "Enter VR");

@@ -10,7 +10,7 @@ use crate::{Figure, Palette, raster};
 
 /// One frame for a [`Gallery`], with outlines and marks in its own pixels: x is the column.
 ///
-/// It keeps a copy of at most 640 pixels a side. Pixels of NaN are drawn slate blue.
+/// It keeps a copy of at most 640 pixels a side. NaN gets a colour that the palette lacks.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Picture {

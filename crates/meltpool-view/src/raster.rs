@@ -26,22 +26,25 @@ pub enum Palette {
 
 /// The index of a pixel without a value. Those below it are levels.
 const NO_VALUE: u8 = 255;
+/// Its colours: one that the palette lacks.
+const SLATE: [u8; 3] = [92, 110, 128];
+const NIGHT: [u8; 3] = [12, 14, 20];
 
 impl Palette {
     /// Red, green and blue for each index.
     pub(crate) fn table(self) -> &'static [[u8; 3]; 256] {
-        fn tabulate(colour: impl Fn(f64) -> [u8; 3]) -> [[u8; 3]; 256] {
+        fn tabulate(no_value: [u8; 3], colour: impl Fn(f64) -> [u8; 3]) -> [[u8; 3]; 256] {
             let mut table = std::array::from_fn(|level| colour(level as f64 / 254.0));
-            table[usize::from(NO_VALUE)] = [92, 110, 128];
+            table[usize::from(NO_VALUE)] = no_value;
             table
         }
         // In the order of the variants.
         static TABLES: LazyLock<[[[u8; 3]; 256]; 4]> = LazyLock::new(|| {
             [
-                tabulate(|at| colorous::INFERNO.eval_continuous(at).as_array()),
-                tabulate(|at| [(255.0 * at).round() as u8; 3]),
-                tabulate(|at| colorous::VIRIDIS.eval_continuous(at).as_array()),
-                tabulate(|at| colorous::RED_BLUE.eval_continuous(1.0 - at).as_array()),
+                tabulate(SLATE, |at| colorous::INFERNO.eval_continuous(at).as_array()),
+                tabulate(SLATE, |at| [(255.0 * at).round() as u8; 3]),
+                tabulate(NIGHT, |at| colorous::VIRIDIS.eval_continuous(at).as_array()),
+                tabulate(SLATE, |at| colorous::RED_BLUE.eval_continuous(1.0 - at).as_array()),
             ]
         });
         &TABLES[self as usize]

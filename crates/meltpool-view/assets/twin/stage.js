@@ -58,7 +58,7 @@ export class Stage {
     const lamp = new THREE.DirectionalLight("#fff", 1.7);
     lamp.position.set(-1, 2.2, 1.2);
     this.scene.add(this.table, lamp, new THREE.HemisphereLight("#fff", "#556", 1.2));
-    this.camera.position.set(1.0, 1.25, 2.25);
+    this.camera.position.set(1.05, 1.25, 2.4);
     this.controls = new THREE.OrbitControls(this.camera, canvas);
     this.controls.target.y = 0.06;
     this.controls.update();

@@ -4,6 +4,7 @@ import { offerVr } from "./vr.js";
 
 /**
  * @typedef {object} Frame
+ * @property {string} run Changes when another run takes this address.
  * @property {number} version
  * @property {boolean} finished
  * @property {Record<string, string>} panels
@@ -64,16 +65,16 @@ async function showHistory() {
 
 /** Asks for a frame only when the last is shown, so a slow viewer skips frames and never lags. */
 async function followFrames() {
+  /** @type {string | undefined} */
+  let run;
   while (!finished) {
     const soonest = pause(20);
     /** @type {Frame | undefined} */
     const frame = await ask(`frame?after=${seen.after}&halvings=${seen.halvings}&pieces=${seen.pieces}`).catch(
       () => undefined,
     );
-    // Another run has taken this address.
-    if (frame && (frame.version < seen.after || (seen.after >= 0 && !element("offline").hidden))) {
-      return location.reload();
-    }
+    run ??= frame?.run;
+    if (frame && frame.run !== run) return location.reload();
     element("offline").hidden = frame !== undefined;
     if (frame && frame.version !== seen.after) {
       await show(frame.panels);

@@ -43,8 +43,8 @@ function liveBoard() {
   const canvas = Object.assign(document.createElement("canvas"), { width: 1024, height: 480 });
   const map = new THREE.CanvasTexture(canvas);
   map.colorSpace = THREE.SRGBColorSpace;
-  const board = new THREE.Mesh(new THREE.PlaneGeometry(1.28, 0.6), new THREE.MeshBasicMaterial({ map }));
-  board.position.set(0, 0.1, -1.5);
+  const board = new THREE.Mesh(new THREE.PlaneGeometry(1.6, 0.75), new THREE.MeshBasicMaterial({ map }));
+  board.position.set(0, 0.15, -1.5);
   let stale = true;
   const changes = { childList: true, subtree: true, attributeFilter: ["hidden"] };
   new MutationObserver(() => (stale = true)).observe(document.body, changes);

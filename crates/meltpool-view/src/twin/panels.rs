@@ -1,6 +1,7 @@
 //! The parts of the page that change, drawn by the report's own figures.
 
 use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
 
 use maud::{Markup, html};
 use meltpool_core::{Celsius, Intensity, Origin, Span, Unit};
@@ -58,14 +59,21 @@ impl Scale {
 }
 
 /// Draws the state for viewers.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Panels {
+    /// Tells a viewer when another run has taken this one's address.
+    started: SystemTime,
     camera: Scale,
     map: Scale,
     bead: Scale,
 }
 
 impl Panels {
+    pub(super) fn new() -> Self {
+        let (camera, map, bead) = Default::default();
+        Self { started: SystemTime::now(), camera, map, bead }
+    }
+
     /// The next frame after `seen`, and the pieces of bead that the viewer lacks.
     pub(super) fn frame(&self, shared: &Shared, seen: Seen) -> Value {
         let state = shared.after(seen.version);
@@ -84,6 +92,7 @@ impl Panels {
         let span = self.bead.cover(pieces.iter().map(|piece| piece.deposit.temperature as f32));
         let range = span.map(|s| Axis::over([s.value(-0.6), s.value(1.3)].map(f64::from)));
         json!({
+            "run": format!("{:?}", self.started),
             "version": version,
             "finished": finished,
             "panels": {

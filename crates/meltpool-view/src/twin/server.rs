@@ -38,7 +38,7 @@ pub(super) struct Site {
 impl Site {
     pub(super) fn open(listener: TcpListener, gate: Gate, scene: &Scene) -> io::Result<Arc<Self>> {
         let server = Server::from_listener(listener, None).map_err(io::Error::other)?;
-        let (state, panels) = Default::default();
+        let (state, panels) = (Shared::default(), Panels::new());
         let site = Arc::new(Self { state, server, gate, page: page(scene), panels });
         for _ in 0..WORKERS {
             let worker = Arc::clone(&site);

@@ -12,6 +12,8 @@ use crate::{Error, Row};
 
 /// Without a scale, the mean pool so far is drawn this many millimetres wide.
 const NOMINAL_WIDTH: f64 = 2.0;
+/// A pool narrower than this share of the mean is an afterglow, and lays no metal.
+const GLIMMER: f64 = 0.2;
 /// Without a tool path, frames are drawn this many millimetres apart.
 const NOMINAL_STEP: f64 = 0.2;
 /// Without a feed, the bead's height is drawn as this share of its width.
@@ -88,7 +90,9 @@ impl Process {
                 self.pools += 1.0;
                 self.total_px += pixels;
             }
-            self.width = pixels * self.scale.unwrap_or(NOMINAL_WIDTH * self.pools / self.total_px);
+            let mean = self.total_px / self.pools;
+            let scale = self.scale.unwrap_or(NOMINAL_WIDTH / mean);
+            self.width = if pixels > GLIMMER * mean { pixels * scale } else { f64::NAN };
         }
         if row.origin.is_some_and(|origin| origin != Origin::Interpolated) {
             self.peak = row.peak_c.map_or(f64::NAN, f64::from);

@@ -8,7 +8,7 @@ use meltpool::sim::cladding::{Cladding, LIQUIDUS, SCALE};
 use meltpool::{Error, Fuser, Span, Time};
 
 /// Neither the bundled weights nor the contour's settings have seen runs from this one on.
-const UNSEEN: u64 = 1000;
+const UNSEEN: u64 = 3000;
 
 fn main() -> anyhow::Result<()> {
     let runs: u64 = std::env::args().nth(1).map_or(Ok(3), |runs| runs.parse())?;

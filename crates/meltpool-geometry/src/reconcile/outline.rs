@@ -13,22 +13,33 @@ use crate::moments::Moments;
 
 /// Places tried along each ray, at equal ratios.
 const STEPS: usize = 64;
-/// Steps on each side of a place that its edge is measured over.
-const REACH: usize = 3;
 /// Smaller hot regions, in pixels, have no shape to judge.
 const LEAST_AREA: usize = 30;
 
-// A whole step from liquid to solid in another camera scores 1, and so does enclosing liquid over
-// a factor of e in radius. These weights were chosen on simulated cladding.
+// A whole step from liquid to solid in another camera scores 1. The weights beside that were chosen
+// on simulated cladding.
 
-/// What enclosing a solid reading costs, beside what a liquid one earns. It may be a dip.
+/// What enclosing a solid reading costs, over a factor of e in radius. It may be a dip.
 const COLD_COST: f32 = 0.15;
 /// A wrong emissivity does not lower the absolute temperature by more than this share.
 const DEEPEST_DIP: f32 = 0.3;
 /// The weight of the thermal frame's own edge, which decides where no other camera shows one.
 const THERMAL_EDGE: f32 = 0.04;
-/// The cost of the squared change in the logarithm of the radius, from one ray to the next.
-const STIFFNESS: f32 = 40.0;
+
+struct Pass {
+    /// The outline lies within this factor of the guess.
+    range: f32,
+    /// Steps on each side of a place that its edge is measured over.
+    reach: usize,
+    /// What enclosing a liquid reading earns, over a factor of e in radius.
+    hot_gain: f32,
+    /// The cost of the squared change in the logarithm of the radius, from one ray to the next.
+    stiffness: f32,
+}
+
+/// Finds the centre and the proportions for the next.
+const ROUGH: Pass = Pass { range: 3.0, reach: 3, hot_gain: 1.0, stiffness: 20.0 };
+const FINE: Pass = Pass { range: 1.5, reach: 2, hot_gain: 0.5, stiffness: 40.0 };
 
 /// Adding this to a number leaves its nearest whole number in the low bits.
 const ROUND: f32 = 12_582_912.0;
@@ -47,10 +58,9 @@ pub(super) fn find(
     let (middle, near) = (largest.centre(), 1.5 * (largest.area() as f64).sqrt());
     let pieces = hot.iter().filter(|region| (region.centre() - middle).norm() <= near);
     let mut fan = ellipse(Moments::of_runs(pieces.flat_map(|region| region.runs())));
-    // The first search only finds the centre and the proportions for the second.
-    fan = search(&fan, 3.0, thermal, witnesses, threshold);
+    fan = search(&fan, ROUGH, thermal, witnesses, threshold);
     fan = ellipse(Moments::of_outline(&fan.contour()));
-    Some(search(&fan, 1.5, thermal, witnesses, threshold))
+    Some(search(&fan, FINE, thermal, witnesses, threshold))
 }
 
 /// The ellipse with these moments' area, centre and proportions.
@@ -67,10 +77,10 @@ fn ellipse(moments: Moments) -> Fan {
     Fan { centre: moments.centre.cast(), rays }
 }
 
-/// The best outline within a factor of `range` of `guess`.
+/// The best outline near `guess`.
 fn search(
     guess: &Fan,
-    range: f32,
+    Pass { range, reach, hot_gain, stiffness }: Pass,
     thermal: &Frame<Celsius>,
     witnesses: &[&[f32]],
     threshold: f32,
@@ -99,21 +109,22 @@ fn search(
         let mut enclosed = 0.0;
         for (score, (&heat, &share)) in scores.iter_mut().zip(heat.iter().zip(share)) {
             let beyond_a_dip = (share + DEEPEST_DIP).min(0.0);
-            enclosed += pitch * (heat.max(COLD_COST * heat) + 30.0 * beyond_a_dip);
+            enclosed += pitch * ((hot_gain * heat).max(COLD_COST * heat) + 30.0 * beyond_a_dip);
             *score = enclosed;
         }
     }
-    add_edges(&mut scores, &heat, THERMAL_EDGE);
+    add_edges(&mut scores, &heat, THERMAL_EDGE, reach);
     for witness in witnesses {
         let values = polar(witness);
-        add_edges(&mut scores, &values, 0.5 * slope(&values, &heat));
+        add_edges(&mut scores, &values, 0.5 * slope(&values, &heat), reach);
     }
 
-    let steps = best_loop(&scores, STIFFNESS * pitch * pitch);
+    let steps = best_loop(&scores, stiffness * pitch * pitch);
     let smooth = |ray: usize| {
-        let at = |offset: usize| steps[(ray + RAYS - 1 + offset) % RAYS] as f32;
-        // An edge lies between its step and the next.
-        (at(0) + 2.0 * at(1) + at(2)) / 4.0 + 0.5
+        let around = (ray + RAYS - 2..).map(|ray| steps[ray % RAYS]);
+        let sum: usize = around.zip([1, 4, 6, 4, 1]).map(|(step, weight)| step * weight).sum();
+        // An edge lies between its step and the next, and straight sides cut a little off a curve.
+        sum as f32 / 16.0 + 0.65
     };
     Fan { centre: guess.centre, rays: from_fn(|ray| guess.rays[ray] * factor(smooth(ray))) }
 }
@@ -138,11 +149,11 @@ fn slope(values: &Polar, heat: &Polar) -> f32 {
 }
 
 /// Adds how far `values` fall outwards across each place, up to a limit, or sparks would win.
-fn add_edges(scores: &mut Polar, values: &Polar, weight: f32) {
+fn add_edges(scores: &mut Polar, values: &Polar, weight: f32, reach: usize) {
     for (scores, values) in scores.iter_mut().zip(values) {
-        for (score, around) in scores[REACH - 1..].iter_mut().zip(values.windows(2 * REACH)) {
-            let fall: f32 = (0..REACH).map(|i| around[i] - around[REACH + i]).sum();
-            *score += known(weight / REACH as f32 * fall).clamp(-0.5, 0.5);
+        for (score, around) in scores[reach - 1..].iter_mut().zip(values.windows(2 * reach)) {
+            let fall: f32 = (0..reach).map(|i| around[i] - around[reach + i]).sum();
+            *score += known(weight / reach as f32 * fall).clamp(-0.5, 0.5);
         }
     }
 }

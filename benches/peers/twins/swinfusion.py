@@ -63,9 +63,9 @@ class Block(nn.Module):
         if own is other:
             parts = self.qkv(own).chunk(3, -1)
         else:
-            weight, bias = self.qkv.get_parameter("weight"), self.qkv.get_parameter("bias")
-            rest = functional.linear(other, weight[width:], bias[width:])
-            parts = functional.linear(own, weight[:width], bias[:width]), *rest.chunk(2, -1)
+            weight, shift = self.qkv.get_parameter("weight"), self.qkv.get_parameter("bias")
+            rest = functional.linear(other, weight[width:], shift[width:])
+            parts = functional.linear(own, weight[:width], shift[:width]), *rest.chunk(2, -1)
         heads = self.positions.shape[1]
         q, k, v = (p.reshape(-1, TOKENS, heads, int(width) // heads).transpose(1, 2) for p in parts)
         bias = self.positions[self.offsets].permute(2, 0, 1)[None]

@@ -14,7 +14,9 @@ pub(super) struct Mended<'a> {
     pub(super) pixels: CowArray<'a, f32, Ix2>,
     /// The row and column of each dead pixel, in order.
     pub(super) dead: Vec<(usize, usize)>,
-    /// The least finite value, which is what the dead pixels read, and the greatest.
+    /// What they read.
+    reading: f32,
+    /// The least and the greatest of the other finite values.
     pub(super) low: f32,
     pub(super) high: f32,
 }
@@ -25,7 +27,8 @@ impl<'a> Mended<'a> {
     pub(super) fn new<U: Unit>(frame: &'a Frame<U>) -> Self {
         let (low, high) = extremes(frame.as_slice());
         let (source, (rows, columns)) = (frame.pixels(), frame.dim());
-        let mut mended = Self { pixels: frame.pixels().into(), dead: Vec::new(), low, high };
+        let mut mended =
+            Self { pixels: frame.pixels().into(), dead: Vec::new(), reading: low, low, high };
         let alive = low + DROP * (high - low);
         // The border is a mirror.
         let beside = |at: usize, size: usize| {
@@ -45,6 +48,9 @@ impl<'a> Mended<'a> {
                     mended.dead.push((row, column));
                 }
             }
+        }
+        if !mended.dead.is_empty() {
+            mended.low = extremes(mended.pixels.as_slice().expect("frames are contiguous")).0;
         }
         mended
     }
@@ -71,7 +77,7 @@ fn extremes(values: &[f32]) -> (f32, f32) {
 pub(super) fn tally(frames: [&Mended; 4]) -> BTreeMap<(usize, usize), (usize, f32)> {
     let mut tally = BTreeMap::new();
     for frame in frames {
-        frame.dead.iter().for_each(|&at| tally.entry(at).or_insert((0, frame.low)).0 += 1);
+        frame.dead.iter().for_each(|&at| tally.entry(at).or_insert((0, frame.reading)).0 += 1);
     }
     tally
 }

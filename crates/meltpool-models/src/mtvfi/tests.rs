@@ -41,6 +41,21 @@ fn untrained_presets_give_the_blend_at_odd_sizes() {
 }
 
 #[test]
+fn it_beats_the_blend_at_any_phase_and_at_the_ends() {
+    let (mut model, frames) = (bundled(), window((40, 48)));
+    for phase in [0.25, 0.5, 0.8] {
+        let truth = scene(2.0 + phase, (40, 48));
+        let blend = &frames[1].pixels() * (1.0 - phase) + &frames[2].pixels() * phase;
+        for (first, end) in [(0, 4), (1, 4), (0, 3), (1, 3)] {
+            let made = model.interpolate(&frames[first..2], &frames[2..end], phase).unwrap();
+            let (ours, theirs) = (rmse(&made.into_pixels(), &truth), rmse(&blend, &truth));
+            assert!(ours < theirs, "{phase}, {first}..{end}: {ours} against {theirs}");
+        }
+    }
+    assert_eq!(model.interpolate(&frames[..2], &frames[2..], 1.0).unwrap(), frames[2]);
+}
+
+#[test]
 fn any_size_gives_values_within_the_frames() {
     let mut model = bundled();
     for dim in [(1, 1), (1, 40), (37, 1), (2, 3), (21, 33), (131, 130)] {
@@ -110,7 +125,7 @@ mod training {
 
     #[test]
     fn a_short_training_beats_the_blend_and_survives_its_file() {
-        let Trained { mut model, curves, held_out } = train(40, 80).unwrap();
+        let Trained { mut model, curves, held_out } = train(40, 240).unwrap();
         assert_eq!(held_out[0].items, 33..40);
         let last = curves.0.last().unwrap();
         assert!(last.stage == "fine-tuning" && last.validation.unwrap() < 0.5, "{last:?}");
@@ -119,21 +134,6 @@ mod training {
         model.save(file.path()).unwrap();
         let mut loaded = Mtvfi::load(file.path(), Device::Cpu).unwrap();
         assert_eq!(middle(&mut loaded, &window((40, 48))), middle(&mut model, &window((40, 48))));
-    }
-
-    #[test]
-    fn it_beats_the_blend_at_any_phase_and_at_the_ends() {
-        let (mut model, frames) = (train(40, 150).unwrap().model, window((40, 48)));
-        for phase in [0.25, 0.5, 0.8] {
-            let truth = scene(2.0 + phase, (40, 48));
-            let blend = &frames[1].pixels() * (1.0 - phase) + &frames[2].pixels() * phase;
-            for (first, end) in [(0, 4), (1, 4), (0, 3), (1, 3)] {
-                let made = model.interpolate(&frames[first..2], &frames[2..end], phase).unwrap();
-                let (ours, theirs) = (rmse(&made.into_pixels(), &truth), rmse(&blend, &truth));
-                assert!(ours < theirs, "{phase}, {first}..{end}: {ours} against {theirs}");
-            }
-        }
-        assert_eq!(model.interpolate(&frames[..2], &frames[2..], 1.0).unwrap(), frames[2]);
     }
 
     #[test]

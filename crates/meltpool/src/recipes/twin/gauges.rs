@@ -72,7 +72,7 @@ fn value(quantity: Quantity, reading: &Reading) -> Option<f64> {
 #[cfg(test)]
 mod tests {
     use meltpool_core::ndarray::Array2;
-    use meltpool_core::{Frame, Time, Unit};
+    use meltpool_core::{Frame, Span, Time, Unit};
 
     use super::*;
     use crate::{Error, Monitor};
@@ -88,7 +88,7 @@ mod tests {
     #[test]
     fn an_interpolated_temperature_is_never_shown_as_the_peak() {
         let mut rig = Rig::new(1400.0);
-        rig.visible.scale = Some(0.5);
+        (rig.visible.scale, rig.visible.range) = (Some(0.5), Some(Span::BYTE));
         let gauges = Gauges::new(&rig, true, true, false);
         let readings = Monitor::new(rig).unwrap().both(camera(5, 2000.0), camera(10, 250.0));
         let shown: Vec<_> = readings.map(|reading| gauges.read(&reading.unwrap())).collect();

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+
 from harness import Row, against_fastest, median_ms, ours
 
 EVENTS = 40_000_000

@@ -7,8 +7,9 @@ use rayon::prelude::*;
 
 use super::study::{spot, survey, workpiece};
 use super::survey::Survey;
+use super::train::whole;
 use super::windows::{judge, stretches};
-use super::{Guess, Stretch, TrackingScore, WeldModel};
+use super::{Guess, Stretch, TrackingScore, WeldModel, Welds};
 use crate::Error;
 use crate::events::Workpiece;
 use crate::io::WholeFile;
@@ -69,8 +70,12 @@ pub fn demo(seed: u64, out: &Path) -> Result<String, Error> {
     let model = WeldModel::load("simulated")?;
     let cases = Scenario::ALL.into_par_iter().map(|scenario| Case::new(scenario, seed, &model));
     let cases = cases.collect::<Result<Vec<_>, _>>()?;
-    let right = cases.iter().filter(|case| case.class.label == case.name()).count();
-    let headline = format!("{right} of 5 simulated welds are classed rightly");
+    // Five welds are too few for a score. The far seed keeps these apart from the model's own.
+    let (more, _) = Welds::simulate(50, seed ^ 1 << 32, &[])?;
+    let tree = model.tree().expect("the bundled model is trees");
+    let classes = more.score(tree, whole, &Vec::from_iter(&more.welds))?;
+    let right: usize = (0..classes.classes()).map(|class| classes.rows()[class][class]).sum();
+    let headline = format!("{right} of {} simulated welds are classed rightly", classes.total());
     let score = cases.iter().fold(TrackingScore::default(), |sum, case| sum + case.score.clone());
 
     let headings =
@@ -86,18 +91,17 @@ pub fn demo(seed: u64, out: &Path) -> Result<String, Error> {
         .highlight("Spatters tracked", score.tracked, format!("of {}", score.in_view))
         .highlight("With speed within 10 %", score.speed_right, format!("{} without the scanner", score.speed_right_without_scanner))
         .highlight("Spurious tracks", score.spurious, "")
-        .figure(Table::new("Truth and estimate", headings).rows(cases.iter().map(Case::row)))
+        .figure(Table::confusion("Classes", &more.labels, |truth, guess| classes.rows()[truth][guess]))
+        .figure(Table::new("One more weld of each kind", headings).rows(cases.iter().map(Case::row)))
         .section("Projections")
         .figure(Gallery::new("Binary", "", Palette::Grey).pictures(tracks).columns(3))
-        .figure(Gallery::new("Along the scanner path", "ms", Palette::Viridis).pictures(seams).columns(3))
+        .figure(Gallery::new("Along the scanner path", "ms", Palette::Heat).pictures(seams).columns(3))
         .section("Event rates");
     for case in &cases {
         report.figure(case.survey.rate_plot(case.name(), &case.stretches).half());
     }
     report.figure(speeds.scatter("", &score.speeds).diagonal("exact"));
-    if let Some(tree) = model.tree() {
-        report.section("The tree's rules").preformatted(tree);
-    }
+    report.section("The tree's rules").preformatted(tree);
     WholeFile::save(out.join("report.html"), &[], report.to_html())?;
     save(&cases[Scenario::Oil as usize].weld, out)?;
     Ok(format!("{headline}. {score}"))

@@ -90,14 +90,15 @@ impl Subject<'_> {
             )
             .figure(density.picture(survey.density_picture("")).half())
             .figure(
-                Gallery::new("Each pixel's event", since, Palette::Viridis).pictures([first, last]),
+                Gallery::new("Time of each pixel's event", since, Palette::Heat)
+                    .pictures([first, last]),
             );
         if let Some((seam, workpiece)) = survey.seam.as_ref().zip(self.workpiece) {
             let (rows, columns) = seam.counts().dim();
             let [width, height] =
                 [columns, rows].map(|cells| number(cells as f64 * seam.mm_per_cell()));
             let caption = format!("{width} × {height} mm, with x to the right and y downward");
-            let gallery = Gallery::new("Along the scanner path", since, Palette::Viridis);
+            let gallery = Gallery::new("Along the scanner path", since, Palette::Heat);
             report.figure(gallery.picture(survey.seam_picture(&caption, seam, workpiece)));
         }
     }

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use indicatif::ProgressBar;
-use meltpool::models::Device;
+use meltpool::models::{Device, SIMULATED};
 use meltpool::recipes::monitor::{self, Job, Observer, Stages, Summary};
 use meltpool::recipes::twin;
 use meltpool::{FrameRate, Reading, Rig, Row};
@@ -218,7 +218,9 @@ pub(super) fn serve_demo(args: &super::demo::Args) -> Result<()> {
 }
 
 pub(super) fn demo(args: &super::demo::Args) -> Result<()> {
-    let demo = monitor::demo(args.seed, &Stages::default(), &args.out, &mut Console::new(false))?;
+    let model = Some(PathBuf::from(SIMULATED));
+    let stages = Stages { interpolator: model.clone(), fuser: model, ..Stages::default() };
+    let demo = monitor::demo(args.seed, &stages, &args.out, &mut Console::new(false))?;
     console::print(demo)?;
     note_report(&args.out);
     Ok(())

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
+
 import opencv_monitor
 from harness import THREADS, Row, median_ms, ours, program
-from numpy.typing import NDArray
 
 THRESHOLD = 1636
 

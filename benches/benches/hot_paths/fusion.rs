@@ -19,14 +19,14 @@ pub(crate) fn benches(criterion: &mut Criterion) {
         let fusion = model.fuse(&a, &b).unwrap();
         group.throughput(Throughput::Elements((side * side) as u64));
         group.bench_function(format!("swinfusion/{side}"), |bencher| {
-            bencher.iter(|| model.fuse(&a, &b))
+            bencher.iter(|| model.fuse(&a, &b));
         });
         group.bench_function(format!("reconcile/{side}"), |bencher| {
             bencher.iter(|| reconcile(&thermal, &visible, &fusion, LIQUIDUS));
         });
         let [a, b, fused] = [&a, &b, &fusion.image].map(|frame| &frame.pixels() * 255.0);
         group.bench_function(format!("ssim/{side}"), |bencher| {
-            bencher.iter(|| ssim(a.view(), b.view(), 255.0))
+            bencher.iter(|| ssim(a.view(), b.view(), 255.0));
         });
         group.bench_function(format!("qabf/{side}"), |bencher| {
             bencher.iter(|| qabf(a.view(), b.view(), fused.view()));

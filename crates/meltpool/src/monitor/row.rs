@@ -221,7 +221,10 @@ impl Quantity {
 
     /// Its value, if that came from a camera and so may raise an alarm.
     pub(crate) fn measured(self, row: &Row) -> Option<f64> {
+        // Spatter and emissivity upset the thermal sizes, which is what the fused ones are for.
+        let is_size = matches!(self, Self::AreaPx | Self::LengthPx | Self::WidthPx);
         match row.origin? {
+            Origin::Measured if is_size && row.fused_area_px.is_some() => None,
             Origin::Measured => self.of(row),
             Origin::Estimated if self == Self::VisibleAreaPx => self.of(row),
             _ => None,

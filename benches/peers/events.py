@@ -96,7 +96,10 @@ def rows(scratch: Path, only: str) -> Iterator[Row]:
         source, origin = sample(version, scratch)
         path = scratch / "long.raw"
         events, width, height = repeat(source, version, path)
-        jobs = {"decode": count, "density": functools.partial(density, shape=(height, width))}
+        jobs: dict[str, Callable[..., int]] = {
+            "decode": count,
+            "density": functools.partial(density, shape=(height, width)),
+        }
         for job, work in jobs.items():
             name = f"EVT{version} {job}, 40 M {origin} events"
             names = {1: f"{name}, one thread", 2: f"{name}, two threads"}

@@ -50,8 +50,9 @@ def folded(twin: nn.Module) -> nn.Module:
     """Folds each batch norm into its convolution, in place."""
     for pair in (module for module in twin.modules() if isinstance(module, nn.Sequential)):
         for at in range(len(pair) - 1):
-            if isinstance(pair[at + 1], nn.BatchNorm2d | nn.BatchNorm3d):
-                pair[at] = fuse_conv_bn_eval(pair[at], pair[at + 1], pair[at].transposed)
+            conv: Any = pair[at]
+            if isinstance(norm := pair[at + 1], nn.BatchNorm2d | nn.BatchNorm3d):
+                pair[at] = fuse_conv_bn_eval(conv, norm, conv.transposed)
                 pair[at + 1] = nn.Identity()
     return twin
 

@@ -64,10 +64,12 @@ class Weights:
             layers.append((self / "norm").fill(getattr(nn, f"BatchNorm{len(kernel)}d")(outputs)))
         return nn.Sequential(*layers)
 
-    def dense(self) -> nn.Module:
+    def dense(self) -> nn.Linear:
         """`Dense`, without its activation."""
         outputs, inputs = self["weight"].shape
-        return self.fill(nn.Linear(inputs, outputs, device="meta"))
+        layer = nn.Linear(inputs, outputs, device="meta")
+        self.fill(layer)
+        return layer
 
     def gate(self) -> Gate:
         return Gate((self / "dense").dense())

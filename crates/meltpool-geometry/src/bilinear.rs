@@ -3,8 +3,9 @@
 //! Fetching four pixels for each sample is what takes the time. But neighbouring samples mostly fall
 //! in a few short stretches of the source, so each is loaded whole and shuffled into place.
 
+use meltpool_core::nalgebra::Matrix3;
 #[cfg(target_arch = "x86_64")]
-use crate::simd::once;
+use {crate::simd::once, pulp::cast};
 
 /// In pixels.
 const SLACK: f32 = 0.01;
@@ -18,70 +19,62 @@ pub(crate) struct Source<'a> {
 }
 
 impl Source<'_> {
-    /// Fills `row` from the homogeneous points `start`, `start + step`, and so on.
-    pub(crate) fn sample_row(&self, row: &mut [f32], start: [f32; 3], step: [f32; 3]) {
+    /// Fills `rows` of `width` pixels, the first of which is row `top`. `back` takes them to the source.
+    pub(crate) fn sample_rows(
+        &self,
+        rows: &mut [f32],
+        width: usize,
+        top: usize,
+        back: &Matrix3<f64>,
+    ) {
+        let lines = rows.chunks_mut(width).zip(top..);
         match pulp::Arch::new() {
             #[cfg(target_arch = "x86_64")]
             pulp::Arch::V4(simd) => simd.vectorize(once(
                 #[inline(always)]
                 || {
-                    self.sample_lanes::<16>(
-                        row,
-                        start,
-                        step,
-                        #[inline(always)]
-                        |values, lanes| {
-                            pulp::cast(
-                                simd.avx512f
-                                    ._mm512_permutexvar_ps(pulp::cast(lanes), pulp::cast(values)),
-                            )
-                        },
-                    );
+                    let shuffle = |values: [f32; 16], lanes: [u32; 16]| {
+                        cast(simd.avx512f._mm512_permutexvar_ps(cast(lanes), cast(values)))
+                    };
+                    self.sample_lanes(lines, back, shuffle);
                 },
             )),
             #[cfg(target_arch = "x86_64")]
-            pulp::Arch::V3(simd) => {
-                simd.vectorize(once(
-                    #[inline(always)]
-                    || {
-                        self.sample_lanes::<8>(
-                            row,
-                            start,
-                            step,
-                            #[inline(always)]
-                            |values, lanes| {
-                                pulp::cast(simd.avx2._mm256_permutevar8x32_ps(
-                                    pulp::cast(values),
-                                    pulp::cast(lanes),
-                                ))
-                            },
-                        );
-                    },
-                ));
-            }
-            _ => self.sample_lanes::<8>(row, start, step, |values, lanes| {
+            pulp::Arch::V3(simd) => simd.vectorize(once(
+                #[inline(always)]
+                || {
+                    let shuffle = |values: [f32; 8], lanes: [u32; 8]| {
+                        cast(simd.avx2._mm256_permutevar8x32_ps(cast(values), cast(lanes)))
+                    };
+                    self.sample_lanes(lines, back, shuffle);
+                },
+            )),
+            _ => self.sample_lanes::<8>(lines, back, |values, lanes| {
                 lanes.map(|lane| values[lane as usize % 8])
             }),
         }
     }
 
     #[inline(always)]
-    fn sample_lanes<const N: usize>(
+    fn sample_lanes<'a, const N: usize>(
         &self,
-        row: &mut [f32],
-        start: [f32; 3],
-        step: [f32; 3],
+        lines: impl Iterator<Item = (&'a mut [f32], usize)>,
+        back: &Matrix3<f64>,
         shuffle: impl Fn([f32; N], [u32; N]) -> [f32; N] + Copy,
     ) {
-        // Under perspective the points are not evenly spaced.
-        let even = step[2] == 0.0;
-        for shuffling in [even, false] {
-            if self.try_row(row, start, step, shuffling, shuffle) {
-                return;
+        let step = [back.m11 as f32, back.m21 as f32, back.m31 as f32];
+        for (row, y) in lines {
+            let start = back.column(1) * y as f64 + back.column(2);
+            let start = [start.x as f32, start.y as f32, start.z as f32];
+            // Under perspective the points are not evenly spaced, and so cannot be shuffled.
+            let mut shuffling = step[2] == 0.0;
+            while !self.try_row(row, start, step, shuffling, shuffle) {
+                shuffling = false;
             }
         }
     }
 
+    /// Fills `row` from the homogeneous points `start`, `start + step`, and so on.
     /// With `shuffling` it fails on NaN, which may have come from a pixel without weight.
     #[inline(always)]
     fn try_row<const N: usize>(
@@ -101,8 +94,10 @@ impl Source<'_> {
         let stretches = if close { height as usize + 3 } else { 0 };
         let (rows, columns, mut total) = (self.rows as f32, self.columns as f32, [0.0; N]);
         let (most_left, most_top) = (columns - 1.0 - width, rows - 1.0 - height);
-        for (block, out) in row.chunks_mut(N).enumerate() {
-            let first = (block * N) as i32 as f32;
+        for block in 0..row.len().div_ceil(N) {
+            // The last vector overlaps the one before, which is quicker than storing part of it.
+            let column = (block * N).min(row.len().saturating_sub(N));
+            let (out, first) = (&mut row[column..], column as i32 as f32);
             let (left, top) = (x0 + dx * first + to_left, y0 + dy * first + to_top);
             let (mut x, mut y, mut values) = ([0.0; N], [0.0; N], [self.fill; N]);
             let corner = whole(top.floor()) as usize * self.columns + whole(left.floor()) as usize;
@@ -140,7 +135,7 @@ impl Source<'_> {
                 None => out.copy_from_slice(&values[..out.len()]),
             }
         }
-        !total.iter().any(|sum| sum.is_nan())
+        !total.iter().fold(false, |any, sum| any | sum.is_nan())
     }
 
     /// Samples within a stretch at the start of each row of `near`, which `x` and `y` count from.

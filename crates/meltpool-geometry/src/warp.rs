@@ -8,6 +8,8 @@ use crate::bilinear::{Source, blend};
 
 /// Smaller outputs are done before a second thread could wake.
 const PARALLEL: usize = 1 << 17;
+/// Rows that a thread takes at a time.
+const BAND: usize = 16;
 
 /// The value at `(x, y)`, blended from the four pixels around it. NaN beyond the image's border,
 /// which lies half a pixel outside the outermost centres.
@@ -67,15 +69,11 @@ pub fn warp_into(
     let source = source.as_standard_layout();
     let source = source.as_slice().expect("standard layout is contiguous");
     let (matrix, source) = (back.matrix(), Source { pixels: source, rows, columns, fill });
-    let step = matrix.column(0).map(|entry| entry as f32).into();
-    let fill_row = |(y, row): (usize, &mut [f32])| {
-        let start = matrix.column(1) * y as f64 + matrix.column(2);
-        source.sample_row(row, start.map(|entry| entry as f32).into(), step);
-    };
     if pixels.len() < PARALLEL {
-        pixels.chunks_mut(width).enumerate().for_each(fill_row);
+        source.sample_rows(pixels, width, 0, matrix);
     } else {
-        pixels.par_chunks_mut(width).enumerate().with_min_len(16).for_each(fill_row);
+        let bands = pixels.par_chunks_mut(BAND * width).enumerate();
+        bands.for_each(|(band, rows)| source.sample_rows(rows, width, BAND * band, matrix));
     }
 }
 
@@ -93,6 +91,15 @@ mod tests {
         let moved = warp(source.view(), &Transform::shift(1.0, 0.0), (2, 4), -1.0);
         let moved = moved.mapv(|value| if value.is_nan() { 0.0 } else { value });
         assert_eq!(moved, array![[-1.0, 1.0, 0.0, 3.0], [-1.0, 4.0, 5.0, 6.0]]);
+    }
+
+    #[test]
+    fn a_large_image_is_the_same_in_bands() {
+        let source = Array2::from_shape_fn((403, 403), |(y, x)| (403 * y + x) as f32);
+        assert_eq!(
+            warp(source.view(), &Transform::identity(), source.dim(), 0.0).mapv(f32::round),
+            source
+        );
     }
 
     proptest! {

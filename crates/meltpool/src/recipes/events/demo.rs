@@ -89,7 +89,7 @@ pub fn demo(seed: u64, out: &Path) -> Result<String, Error> {
     report
         .verdict(Tone::Neutral, &headline, "The classes overlap on purpose. Accuracy on simulated welds says nothing of real ones.")
         .highlight("Spatters tracked", score.tracked, format!("of {}", score.in_view))
-        .highlight("With speed within 10 %", score.speed_right, format!("{} without the scanner", score.speed_right_without_scanner))
+        .highlight("With speed within 10 %", score.speed_right, format!("against {} without the scanner", score.speed_right_without_scanner))
         .highlight("Spurious tracks", score.spurious, "")
         .figure(Table::confusion("Classes", &more.labels, |truth, guess| classes.rows()[truth][guess]))
         .figure(Table::new("One more weld of each kind", headings).rows(cases.iter().map(Case::row)))

@@ -152,7 +152,10 @@ pub fn record(
     ];
     if output.registration.is_some() {
         let mut file = output.create("calibrated-rig.toml")?;
-        file.write_all(summary.rig.to_toml().as_bytes()).map_err(failed)?;
+        // The clocks will differ in the next run, where a stale offset would pair the wrong frames.
+        let mut rig = summary.rig.clone();
+        rig.alignment.clock_offset = None;
+        file.write_all(rig.to_toml().as_bytes()).map_err(failed)?;
         files.push(file);
     }
     files.iter_mut().try_for_each(Write::flush).map_err(failed)?;

@@ -11,7 +11,7 @@ fn main() -> anyhow::Result<()> {
     println!(
         "simulated rig   true offset, ms   found, ms   residual, thermal px   true miss, thermal px"
     );
-    for seed in 1000..1000 + rigs {
+    for seed in 3000..3000 + rigs {
         let run = Cladding::new(seed);
         let window = run.window();
         let mut rig = Rig::new(LIQUIDUS);

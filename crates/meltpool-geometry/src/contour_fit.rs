@@ -46,7 +46,7 @@ pub fn register_contours(pairs: &[(Contour, Contour)]) -> Result<Registration, E
         misses(map, &stars).map(|miss| miss.0.abs().min(FAR)).sum::<f64>()
             / (stars.len() * RAYS) as f64
     };
-    let fits = starts.filter_map(|start| refine(start, &stars, 10));
+    let fits = starts.filter_map(|start| refine(start, &stars, 10, (1.5, 0.01)));
     let fits: Vec<_> = fits.map(|(map, _)| (map, cost(&map))).collect();
     let best = fits.iter().map(|fit| fit.1).min_by(f64::total_cmp).ok_or(Error::NoCommonPool)?;
     let good: Vec<_> =
@@ -60,7 +60,8 @@ pub fn register_contours(pairs: &[(Contour, Contour)]) -> Result<Registration, E
     };
     let chosen =
         good.iter().max_by(|a, b| upright(a).total_cmp(&upright(b))).ok_or(Error::NoCommonPool)?;
-    let (map, spread) = refine(*chosen, &stars, 40).ok_or(Error::NoCommonPool)?;
+    // Emissivity dips only ever dent an outline, so a wide kernel would draw the map after them.
+    let (map, spread) = refine(*chosen, &stars, 40, (0.35, 0.005)).ok_or(Error::NoCommonPool)?;
 
     let misses: Vec<f64> = misses(&map, &stars).map(|miss| miss.0).collect();
     let agreeing: Vec<f64> =
@@ -144,11 +145,13 @@ fn misses(
     })
 }
 
-/// Gauss-Newton steps with Cauchy weights. Gives the map and the robust spread of its misses.
+/// Gauss-Newton steps with Cauchy weights, so many spreads plus so many pool radii wide.
+/// Gives the map and the robust spread of its misses.
 fn refine(
     mut map: Matrix2x3<f64>,
     stars: &[(Star, Star)],
     steps: usize,
+    (spreads, radii): (f64, f64),
 ) -> Option<(Matrix2x3<f64>, f64)> {
     let mut spread = 0.0;
     for _ in 0..steps {
@@ -158,7 +161,7 @@ fn refine(
         let (mut normal, mut pull) =
             (Matrix6::identity() * 1e-4 * misses.len() as f64, Vector6::zeros());
         for (miss, slope) in misses {
-            let weight = 1.0 / (1.0 + (miss / (1.5 * spread + 0.01)).powi(2));
+            let weight = 1.0 / (1.0 + (miss / (spreads * spread + radii)).powi(2));
             normal += slope * (slope.transpose() * weight);
             pull += slope * (weight * miss);
         }

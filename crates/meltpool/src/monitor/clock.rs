@@ -46,9 +46,10 @@ struct Onset {
 }
 
 impl Onset {
-    /// A surface's heat grows as the root of time, so its square leads back to the start.
+    /// A surface's heat grows as the root of time, and a little slower once it melts. So a power
+    /// somewhat above the square makes a straight line, which leads back to the start.
     fn start_of_heating(&self) -> f64 {
-        let [(first, a), (second, b)] = self.lit.map(|(time, heat)| (time.secs(), heat * heat));
+        let [(first, a), (second, b)] = self.lit.map(|(time, heat)| (time.secs(), heat.powf(2.4)));
         let start = first - (second - first) * a / (b - a);
         let (earliest, period) = (self.unlit.secs(), first - self.unlit.secs());
         if b > a && start > earliest - period {

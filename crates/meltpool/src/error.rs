@@ -51,6 +51,7 @@ pub enum Error {
     View(#[from] meltpool_view::Error),
 }
 
+#[cfg(all(feature = "io", feature = "view"))]
 impl Error {
     /// For `map_err`: names the file that an I/O error is about.
     pub(crate) fn at(path: impl Into<PathBuf>) -> impl FnOnce(std::io::Error) -> Self {

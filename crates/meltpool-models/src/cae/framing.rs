@@ -2,7 +2,9 @@
 
 use meltpool_core::nalgebra::Point2;
 use meltpool_core::{Celsius, Frame, Intensity, Span, Unit};
-use meltpool_geometry::{Regions, Roi, Threshold, hottest_pixel, median};
+#[cfg(feature = "train")]
+use meltpool_geometry::hottest_pixel;
+use meltpool_geometry::{Regions, Roi, Threshold, median};
 use serde::{Deserialize, Serialize};
 
 use crate::blueprint::within;

@@ -120,12 +120,14 @@ impl Watch {
     }
 
     /// Whether any quantity that was measured has limits.
+    #[cfg(all(feature = "io", feature = "view"))]
     pub(crate) fn has_judged(&self) -> bool {
         let mut samples = Quantity::ALL.iter().zip(&self.samples);
         samples.any(|(quantity, sample)| sample.seen > 0 && self.limits().contains_key(quantity))
     }
 
     /// The limits of the run itself.
+    #[cfg(all(feature = "io", feature = "view"))]
     pub(crate) fn learned(&self) -> &BTreeMap<Quantity, Limit> {
         &self.learned
     }
@@ -143,6 +145,7 @@ impl Watch {
     }
 
     /// Draws the limits afresh from all that was seen, if that is at least `least` frames.
+    #[cfg(all(feature = "io", feature = "view"))]
     pub(crate) fn refit(&mut self, least: usize) {
         let samples = Quantity::ALL.into_iter().zip(&self.samples).filter(|(_, s)| s.seen >= least);
         self.learned
@@ -182,6 +185,7 @@ impl Watch {
     }
 
     /// The process has stopped, and may start again.
+    #[cfg(all(feature = "io", feature = "view"))]
     pub(crate) fn stop(&mut self) {
         self.phase = Phase::Idle;
     }

@@ -17,8 +17,10 @@ use meltpool_core::{
 };
 use meltpool_geometry::Pool;
 
+pub(crate) use alarm::Watch;
+#[cfg(all(feature = "io", feature = "view"))]
+pub(crate) use alarm::has_pool;
 pub use alarm::{Alarm, Limit};
-pub(crate) use alarm::{Watch, has_pool};
 pub use calibration::calibrate;
 pub use clock::clock_offset;
 pub use fusing::Fused;

@@ -9,7 +9,7 @@ use meltpool_io::events::{EventReader, Format, ReadOptions};
 /// the chunk size or on the processor are not.
 pub fn read_events(formats: &[Format], data: &[u8]) {
     let read = |options: ReadOptions| {
-        let options = ReadOptions { shift_time: data.len() % 3 == 0, ..options };
+        let options = ReadOptions { shift_time: data.len().is_multiple_of(3), ..options };
         let reader = EventReader::new(Cursor::new(data.to_vec()), "a", &options).ok()?;
         formats.contains(&reader.format()).then_some(())?;
         let (sensor, mut all) = (reader.sensor(), EventBatch::default());

@@ -3,9 +3,8 @@
 //! Fetching four pixels for each sample is what takes the time. But neighbouring samples mostly fall
 //! in a few short stretches of the source, so each is loaded whole and shuffled into place.
 
-use meltpool_core::nalgebra::Matrix3;
 #[cfg(target_arch = "x86_64")]
-use {crate::simd::once, pulp::cast};
+use crate::simd::once;
 
 /// In pixels.
 const SLACK: f32 = 0.01;
@@ -19,62 +18,70 @@ pub(crate) struct Source<'a> {
 }
 
 impl Source<'_> {
-    /// Fills `rows` of `width` pixels, the first of which is row `top`. `back` takes them to the source.
-    pub(crate) fn sample_rows(
-        &self,
-        rows: &mut [f32],
-        width: usize,
-        top: usize,
-        back: &Matrix3<f64>,
-    ) {
-        let lines = rows.chunks_mut(width).zip(top..);
+    /// Fills `row` from the homogeneous points `start`, `start + step`, and so on.
+    pub(crate) fn sample_row(&self, row: &mut [f32], start: [f32; 3], step: [f32; 3]) {
         match pulp::Arch::new() {
             #[cfg(target_arch = "x86_64")]
             pulp::Arch::V4(simd) => simd.vectorize(once(
                 #[inline(always)]
                 || {
-                    let shuffle = |values: [f32; 16], lanes: [u32; 16]| {
-                        cast(simd.avx512f._mm512_permutexvar_ps(cast(lanes), cast(values)))
-                    };
-                    self.sample_lanes(lines, back, shuffle);
+                    self.sample_lanes::<16>(
+                        row,
+                        start,
+                        step,
+                        #[inline(always)]
+                        |values, lanes| {
+                            pulp::cast(
+                                simd.avx512f
+                                    ._mm512_permutexvar_ps(pulp::cast(lanes), pulp::cast(values)),
+                            )
+                        },
+                    );
                 },
             )),
             #[cfg(target_arch = "x86_64")]
-            pulp::Arch::V3(simd) => simd.vectorize(once(
-                #[inline(always)]
-                || {
-                    let shuffle = |values: [f32; 8], lanes: [u32; 8]| {
-                        cast(simd.avx2._mm256_permutevar8x32_ps(cast(values), cast(lanes)))
-                    };
-                    self.sample_lanes(lines, back, shuffle);
-                },
-            )),
-            _ => self.sample_lanes::<8>(lines, back, |values, lanes| {
+            pulp::Arch::V3(simd) => {
+                simd.vectorize(once(
+                    #[inline(always)]
+                    || {
+                        self.sample_lanes::<8>(
+                            row,
+                            start,
+                            step,
+                            #[inline(always)]
+                            |values, lanes| {
+                                pulp::cast(simd.avx2._mm256_permutevar8x32_ps(
+                                    pulp::cast(values),
+                                    pulp::cast(lanes),
+                                ))
+                            },
+                        );
+                    },
+                ));
+            }
+            _ => self.sample_lanes::<8>(row, start, step, |values, lanes| {
                 lanes.map(|lane| values[lane as usize % 8])
             }),
         }
     }
 
     #[inline(always)]
-    fn sample_lanes<'a, const N: usize>(
+    fn sample_lanes<const N: usize>(
         &self,
-        lines: impl Iterator<Item = (&'a mut [f32], usize)>,
-        back: &Matrix3<f64>,
+        row: &mut [f32],
+        start: [f32; 3],
+        step: [f32; 3],
         shuffle: impl Fn([f32; N], [u32; N]) -> [f32; N] + Copy,
     ) {
-        let step = [back.m11 as f32, back.m21 as f32, back.m31 as f32];
-        for (row, y) in lines {
-            let start = back.column(1) * y as f64 + back.column(2);
-            let start = [start.x as f32, start.y as f32, start.z as f32];
-            // Under perspective the points are not evenly spaced, and so cannot be shuffled.
-            let mut shuffling = step[2] == 0.0;
-            while !self.try_row(row, start, step, shuffling, shuffle) {
-                shuffling = false;
+        // Under perspective the points are not evenly spaced.
+        let even = step[2] == 0.0;
+        for shuffling in [even, false] {
+            if self.try_row(row, start, step, shuffling, shuffle) {
+                return;
             }
         }
     }
 
-    /// Fills `row` from the homogeneous points `start`, `start + step`, and so on.
     /// With `shuffling` it fails on NaN, which may have come from a pixel without weight.
     #[inline(always)]
     fn try_row<const N: usize>(
@@ -94,10 +101,8 @@ impl Source<'_> {
         let stretches = if close { height as usize + 3 } else { 0 };
         let (rows, columns, mut total) = (self.rows as f32, self.columns as f32, [0.0; N]);
         let (most_left, most_top) = (columns - 1.0 - width, rows - 1.0 - height);
-        for block in 0..row.len().div_ceil(N) {
-            // The last vector overlaps the one before, which is quicker than storing part of it.
-            let column = (block * N).min(row.len().saturating_sub(N));
-            let (out, first) = (&mut row[column..], column as i32 as f32);
+        for (block, out) in row.chunks_mut(N).enumerate() {
+            let first = (block * N) as i32 as f32;
             let (left, top) = (x0 + dx * first + to_left, y0 + dy * first + to_top);
             let (mut x, mut y, mut values) = ([0.0; N], [0.0; N], [self.fill; N]);
             let corner = whole(top.floor()) as usize * self.columns + whole(left.floor()) as usize;
@@ -135,7 +140,7 @@ impl Source<'_> {
                 None => out.copy_from_slice(&values[..out.len()]),
             }
         }
-        !total.iter().fold(false, |any, sum| any | sum.is_nan())
+        !total.iter().any(|sum| sum.is_nan())
     }
 
     /// Samples within a stretch at the start of each row of `near`, which `x` and `y` count from.

@@ -8,8 +8,6 @@ use crate::bilinear::{Source, blend};
 
 /// Smaller outputs are done before a second thread could wake.
 const PARALLEL: usize = 1 << 17;
-/// Rows that a thread takes at a time.
-const BAND: usize = 16;
 
 /// The value at `(x, y)`, blended from the four pixels around it. NaN beyond the image's border,
 /// which lies half a pixel outside the outermost centres.
@@ -69,11 +67,15 @@ pub fn warp_into(
     let source = source.as_standard_layout();
     let source = source.as_slice().expect("standard layout is contiguous");
     let (matrix, source) = (back.matrix(), Source { pixels: source, rows, columns, fill });
+    let step = matrix.column(0).map(|entry| entry as f32).into();
+    let fill_row = |(y, row): (usize, &mut [f32])| {
+        let start = matrix.column(1) * y as f64 + matrix.column(2);
+        source.sample_row(row, start.map(|entry| entry as f32).into(), step);
+    };
     if pixels.len() < PARALLEL {
-        source.sample_rows(pixels, width, 0, matrix);
+        pixels.chunks_mut(width).enumerate().for_each(fill_row);
     } else {
-        let bands = pixels.par_chunks_mut(BAND * width).enumerate();
-        bands.for_each(|(band, rows)| source.sample_rows(rows, width, BAND * band, matrix));
+        pixels.par_chunks_mut(width).enumerate().with_min_len(16).for_each(fill_row);
     }
 }
 
@@ -94,7 +96,7 @@ mod tests {
     }
 
     #[test]
-    fn a_large_image_is_the_same_in_bands() {
+    fn a_large_image_is_the_same_on_several_threads() {
         let source = Array2::from_shape_fn((403, 403), |(y, x)| (403 * y + x) as f32);
         assert_eq!(
             warp(source.view(), &Transform::identity(), source.dim(), 0.0).mapv(f32::round),

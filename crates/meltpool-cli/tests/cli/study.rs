@@ -198,6 +198,9 @@ fn the_real_wall_s_table_gives_its_times_layers_and_score() {
     assert_eq!([&summary["layers"], &summary["duration_s"]], [&json!(34), &json!(263.4)]);
     // The pool's area alone ranks the frames at 0.69.
     assert!(summary["score"]["auc"].as_f64().unwrap() > 0.97, "{}", summary["score"]);
+    // As without the log, whose layers have no pauses between them.
+    let score = &summary["score"];
+    assert_eq!([&score["found"], &score["false_alarms"]], [54, 17], "{score}");
     let alarms = column(&out.join("layers.csv"), "alarms");
     assert!(
         alarms

@@ -203,7 +203,8 @@ impl History {
     fn running(&self, pauses: bool) -> Vec<&Sample> {
         let all: Vec<&Sample> = self.samples.iter().collect();
         let sizes = column(&all, |sample| sample.values[0]);
-        if !pauses {
+        // A log's layers may follow each other with no gap.
+        if !pauses || self.gaps.offered() == 0 {
             let fade = if self.dark > 0 { ramp_length(&reversed(&sizes)) } else { 0 };
             let end = all.len() - fade;
             return all[ramp_length(&sizes[..end])..end].to_vec();

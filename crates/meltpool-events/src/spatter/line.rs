@@ -1,7 +1,7 @@
 //! A least-squares line through a track's events. Lengths are pixels and times are milliseconds.
 
-use meltpool_core::Event;
 use meltpool_core::nalgebra::{Vector2, Vector3};
+use meltpool_core::{Event, Time};
 
 use super::millis;
 
@@ -59,6 +59,10 @@ impl Line {
 
     pub(super) fn velocity(&self) -> Vector2<f64> {
         self.by_time.xy() / self.by_time.z
+    }
+
+    pub(super) fn position(&self, time: Time) -> Vector2<f64> {
+        self.mean.xy() + self.velocity() * (millis(time - self.first.time) - self.mean.z)
     }
 
     /// The share of the events' spread that is due to steady motion, and not to size or flicker.

@@ -89,6 +89,8 @@ pub struct SpatterTracker {
     /// Indices into `tracks`: those in use, and the others.
     live: Vec<usize>,
     free: Vec<usize>,
+    /// Ended tracks wait here, since a wide droplet begins as many and is only later seen to be one.
+    held: Vec<Track>,
     grid: Grid,
     swept: Option<Time>,
 }
@@ -113,12 +115,13 @@ impl SpatterTracker {
             tracks: vec![Track::closed()],
             live: Vec::new(),
             free: Vec::new(),
+            held: Vec::new(),
             grid: Grid::new(sensor),
             swept: None,
         })
     }
 
-    /// Takes the next events, and appends the spatters that have ended to `found`.
+    /// Takes the next events, and appends to `found` the spatters that ended 50 ms ago.
     pub fn push(&mut self, mut events: &[Event], found: &mut Vec<Spatter>) {
         while let Some(first) = events.first() {
             if self.swept.is_none_or(|swept| first.time - swept >= SWEEP) {
@@ -138,7 +141,8 @@ impl SpatterTracker {
 
     /// Every spatter that started before this time has been given out.
     pub fn settled(&self) -> Option<Time> {
-        self.live.iter().map(|&id| self.tracks[id].first_event().time).chain(self.swept).min()
+        let open = self.live.iter().map(|&id| &self.tracks[id]).chain(&self.held);
+        open.map(|track| track.first_event().time).chain(self.swept).min()
     }
 
     /// Assigns the events that may be a spatter's.
@@ -235,7 +239,10 @@ impl SpatterTracker {
             self.free.push(id);
             if ended.stage == Stage::Young {
                 strays.push(*ended.first_event());
-            } else if ended.flies() {
+                continue;
+            }
+            self.held.retain(|piece| !ended.covers(piece));
+            if ended.flies() {
                 // Crossing another track, or a faint stretch, can break one spatter into pieces.
                 let reaches = reaches.get_or_insert_with(|| self.reaches(&over));
                 let piece = ended.reach();
@@ -245,15 +252,34 @@ impl SpatterTracker {
                         self.tracks[*other].absorb(&ended);
                         *reach = self.tracks[*other].reach();
                     }
-                    None => found.extend(ended.spatter(&self.settings)),
+                    None => self.hold(ended),
                 }
             }
         }
+        self.release(now, found);
         // A slow droplet's events are too far apart for a young track to join them.
         for stray in strays.iter().filter(|_| now.is_some()) {
             let cell = self.grid.cell(stray);
             if let Some(interval) = self.grid.add_stray(cell, stray.time) {
                 self.open(cell, Track::slow(stray, interval));
+            }
+        }
+    }
+
+    fn hold(&mut self, ended: Track) {
+        if ended.spatter(&self.settings).is_some()
+            && !self.held.iter().any(|held| held.covers(&ended))
+        {
+            self.held.push(ended);
+        }
+    }
+
+    /// Gives out the held tracks that have waited long enough by `now`, or all of them.
+    fn release(&mut self, now: Option<Time>, found: &mut Vec<Spatter>) {
+        let is_due = |piece: &mut Track| now.is_none_or(|now| piece.is_long_gone(now));
+        for piece in self.held.extract_if(.., is_due) {
+            if !self.live.iter().any(|&id| self.tracks[id].covers(&piece)) {
+                found.extend(piece.spatter(&self.settings));
             }
         }
     }

@@ -173,6 +173,10 @@ impl Track {
         }
     }
 
+    pub(super) fn is_long_gone(&self, now: Time) -> bool {
+        millis(now - self.motion.time) > LONGEST_SILENCE
+    }
+
     fn length(&self) -> f64 {
         (self.motion.position - self.line.first.position().coords).norm()
     }
@@ -227,8 +231,22 @@ impl Track {
             is_in_reach(first.time, first.position().coords)
                 && is_in_reach(last.time, last.position)
         };
+        self.is_far_larger_than(piece) && (stays_in_reach() || ends_on_it() && self.flies())
+    }
+
+    /// The same with hindsight, by the line through all this track's events.
+    pub(super) fn covers(&self, piece: &Self) -> bool {
+        let is_in_reach = |time, place: Vector2<f64>| {
+            let variance = self.scatter.trace() / f64::from(self.line.events);
+            (place - self.line.position(time)).norm_squared() < FRINGE * variance
+        };
+        self.is_far_larger_than(piece)
+            && is_in_reach(piece.line.first.time, piece.line.first.position().coords)
+            && is_in_reach(piece.motion.time, piece.motion.position)
+    }
+
+    fn is_far_larger_than(&self, piece: &Self) -> bool {
         self.line.events / 30 > piece.line.events
-            && (stays_in_reach() || ends_on_it() && self.flies())
     }
 
     fn has_on_its_path(&self, piece: &Self) -> bool {

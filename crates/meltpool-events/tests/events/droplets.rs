@@ -101,7 +101,7 @@ fn each_droplet_is_counted_once_whatever_its_size_and_speed() {
                     (speed(one) / truth - 1.0).abs() < 0.1 && one.length() > 0.7 * WAY
                 };
                 let counts = (found.iter().filter(whole).count(), found.len());
-                assert!(matches!(counts, (8, 8..=9)), "{look:?} {diameter} {truth}: {counts:?}");
+                assert_eq!(counts, (8, 8), "{look:?} {diameter} {truth}");
             }
         }
     }
@@ -110,16 +110,16 @@ fn each_droplet_is_counted_once_whatever_its_size_and_speed() {
 /// Eight so wide would overlap as they leave, so these go one by one.
 #[test]
 fn ripples_on_the_rim_of_a_very_wide_droplet_are_no_spatters() {
-    for look in [Look::Blurred, Look::Sharp] {
+    for (look, diameter) in [(Look::Blurred, 60.0), (Look::Sharp, 60.0), (Look::Sharp, 80.0)] {
         for truth in [0.5, 2.0, 15.0, 100.0, 400.0] {
             let mut scene = Scene::new();
             for i in (0..4).map(f64::from) {
-                scene.droplet(look, 60.0, truth, (5.0 + 150.0 / truth) * i, 1.57 * i + 0.7);
+                scene.droplet(look, diameter, truth, (5.0 + 150.0 / truth) * i, 1.57 * i + 0.7);
             }
             scene.noise(0.02, 40.0 + 3.0 * WAY / truth);
             let found = scene.spatters();
             let right = found.iter().filter(|one| (speed(one) / truth - 1.0).abs() < 0.1).count();
-            assert!(right == 4 && found.len() <= 5, "{look:?} {truth}: {right} of {}", found.len());
+            assert_eq!((right, found.len()), (4, 4), "{look:?} {diameter} {truth}");
         }
     }
 }

@@ -5,7 +5,8 @@
 
 use meltpool::events::{ConfusionMatrix, Feature, SpatterTracker, TrackerSettings};
 use meltpool::models::train::{Budget, Training};
-use meltpool::recipes::events::{LabelledWelds, Projection, train, train_network};
+use meltpool::recipes::events::{LabelledWelds, Projection, score, train};
+use meltpool::recipes::training::{self, Job, TrainingTask};
 use meltpool::sim::laser_weld::{self, TrackingScore};
 
 /// Of the new welds, which nothing was trained or tuned on.
@@ -16,25 +17,36 @@ fn main() -> anyhow::Result<()> {
     let count = argument(1)?.unwrap_or(50) as usize;
     let steps = argument(2)?;
     let projections = if steps.is_some() { &Projection::ALL[..] } else { &[] };
-    let welds = LabelledWelds::simulate(count, 0, projections, &mut |_| {})?;
-    let new = LabelledWelds::simulate(count, NEW_SEED, projections, &mut |_| {})?;
+    let welds = LabelledWelds::Simulated { count, seed: 0 };
+    let new = LabelledWelds::Simulated { count, seed: NEW_SEED };
+    let folder = tempfile::tempdir()?;
+    let model = folder.path().join("model");
 
     println!("| Balanced accuracy, simulated | Test welds | {count} new welds |\n|---|--:|--:|");
     for (name, features) in
         [("the three counts", Feature::RATES), ("those and spatter", Feature::ALL)]
     {
-        let trees = train(&welds, features, 0)?;
-        row(&format!("Tree: {name}"), trees.balanced_accuracy, &new.score(&trees.model)?);
-        if let Some(windows) = new.score_windows(&trees.model)? {
-            row(&format!("Tree per window: {name}"), trees.windows.balanced_accuracy(), &windows);
-        }
+        let test = train(&welds, features, 0, &model, &mut |_| {})?;
+        let new = score(&model, &new, &mut |_| {})?;
+        row(&format!("Tree: {name}"), test.balanced_accuracy, &new.welds);
+        row(&format!("Tree per window: {name}"), test.windows.balanced_accuracy(), &new.windows);
     }
     for &projection in projections {
-        let budget = Budget::Steps(steps.unwrap_or_default());
-        let training = Training { budget, ..Training::default() };
-        let (model, outcome) = train_network(&welds, projection, &training, &mut |_| {})?;
+        let job = Job {
+            task: TrainingTask::Events { welds: welds.clone(), projection },
+            training: Training {
+                budget: Budget::Steps(steps.unwrap_or_default()),
+                ..Training::default()
+            },
+            out: model.clone(),
+        };
+        let outcome = training::run(&job, &Default::default(), &mut |_| {})?.outcome;
         let test = outcome.scores.first().map(|score| score.model);
-        row(&format!("CNN: {projection} projection"), test, &new.score(&model)?);
+        row(
+            &format!("CNN: {projection} projection"),
+            test,
+            &score(&model, &new, &mut |_| {})?.welds,
+        );
     }
 
     let mut tracking = TrackingScore::default();

@@ -71,17 +71,6 @@ impl TrainingArgs {
         Ok(())
     }
 
-    /// The same for a `recipe` that trains on `inputs`, and saves the model to `--out`.
-    pub(crate) fn run(
-        &self,
-        inputs: &[impl AsRef<Path>],
-        recipe: impl FnOnce(&Training, &mut dyn FnMut(&Progress)) -> Result<Outcome, meltpool::Error>,
-    ) -> Result<()> {
-        let outcome = recipe(&self.settings().beside(&self.out, inputs)?, &mut display())?;
-        console::warn(&outcome.warnings);
-        self.conclude(&outcome, &outcome.save_beside(&self.out)?)
-    }
-
     fn settings(&self) -> Training {
         let Self { seed, preset, device, resume, .. } = *self;
         let budget = self.steps.map_or(Budget::Minutes(self.minutes), Budget::Steps);
@@ -108,7 +97,7 @@ fn display() -> impl FnMut(&Progress) {
     move |now| {
         draw(now);
         let tenth = (now.fraction.unwrap_or(0.0) * 10.0) as u32;
-        if is_log && logged.replace(tenth) != Some(tenth) {
+        if is_log && now.counting == "steps" && logged.replace(tenth) != Some(tenth) {
             console::note(format_args!("{:3}% step {}, {}", tenth * 10, now.done, now.detail));
         }
     }

@@ -193,13 +193,6 @@ impl<U: Unit> Frame<U> {
     }
 }
 
-impl Frame<Celsius> {
-    /// The hottest pixel that has a value.
-    pub fn peak(&self) -> Option<f32> {
-        self.as_slice().iter().copied().filter(|value| value.is_finite()).reduce(f32::max)
-    }
-}
-
 impl Frame<Intensity> {
     /// Reads the stored numbers as temperatures in `unit`.
     pub fn into_celsius(self, unit: TemperatureUnit) -> Frame<Celsius> {

@@ -28,7 +28,7 @@ impl Default for AnalysisSettings {
     fn default() -> Self {
         Self {
             spot: None,
-            sampling: Sampling::Period(Time::from_micros(1000)),
+            sampling: Sampling::default(),
             window: Time::from_micros(10_000),
             tracker: TrackerSettings::default(),
         }

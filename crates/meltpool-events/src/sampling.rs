@@ -17,6 +17,13 @@ pub enum Sampling {
     Count(usize),
 }
 
+/// Every millisecond.
+impl Default for Sampling {
+    fn default() -> Self {
+        Self::Period(Time::from_micros(1000))
+    }
+}
+
 /// A stretch of the stream. Each window starts when the one before it ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Window<'a> {

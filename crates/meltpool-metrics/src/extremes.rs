@@ -28,6 +28,11 @@ pub fn extremes(values: &[f32]) -> Option<[f32; 2]> {
     low.is_finite().then_some([low, high])
 }
 
+/// The highest finite value, such as a frame's peak temperature.
+pub fn highest(values: &[f32]) -> Option<f32> {
+    extremes(values).map(|[_, high]| high)
+}
+
 #[inline(always)]
 fn widen(lows: &mut [f32; LANES], highs: &mut [f32; LANES], values: &[f32]) {
     for ((low, high), &value) in lows.iter_mut().zip(highs).zip(values) {

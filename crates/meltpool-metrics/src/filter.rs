@@ -1,7 +1,7 @@
 //! Blurring and halving, in single or double precision.
 
 use meltpool_core::ndarray::{Array2, ArrayView2, NdFloat};
-use meltpool_core::simd::instruction_set;
+use meltpool_core::simd::vectorised;
 
 /// The taps for [`blur`] of a Gaussian of `sigma` pixels, cut off `reach` pixels from its centre.
 pub fn gaussian_taps(sigma: f64, reach: usize) -> Vec<f64> {
@@ -55,7 +55,7 @@ pub fn blur<T: NdFloat>(pixels: ArrayView2<'_, T>, taps: &[f64]) -> Array2<T> {
 
 /// Adds `weight` times the sum of two lines to `sums`.
 fn add_pair<T: NdFloat>(sums: &mut [T], weight: T, a: &[T], b: &[T]) {
-    instruction_set().dispatch(
+    vectorised(
         #[inline(always)]
         || {
             for (sum, (&a, &b)) in sums.iter_mut().zip(a.iter().zip(b)) {

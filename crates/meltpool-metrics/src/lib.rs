@@ -18,7 +18,7 @@ pub use distribution::{Pca, jensen_shannon, jensen_shannon_of_points};
 pub use error::Error;
 pub use even_sample::EvenSample;
 pub use exposure::{Brightness, Exposure};
-pub use extremes::extremes;
+pub use extremes::{extremes, highest};
 pub use filter::{blur, gaussian_taps, halve};
 pub use image::{psnr, rmse, ssim};
 pub use light_meter::{LightMeter, LightReading, LightSurvey};

@@ -6,7 +6,7 @@ use std::iter::Fuse;
 use meltpool_core::{
     Frame, Intensity, StageError, TemperatureEstimate, TemperatureEstimator, Time,
 };
-use meltpool_metrics::extremes;
+use meltpool_metrics::highest;
 use serde::Serialize;
 
 use crate::Error;
@@ -35,7 +35,7 @@ impl EstimatedFrame {
         Self {
             frame,
             time_s: map.time.map(Time::secs),
-            peak_c: extremes(map.as_slice()).filter(|_| !unfamiliar).map(|[_, peak]| peak),
+            peak_c: highest(map.as_slice()).filter(|_| !unfamiliar),
             origin: map.origin.name(),
             unfamiliar: *unfamiliar,
         }

@@ -1,8 +1,9 @@
 //! One moment of a run.
 
 use meltpool_core::nalgebra::Vector2;
-use meltpool_core::{Celsius, Classifier, Frame, Intensity, Time};
+use meltpool_core::{Celsius, Classifier, Frame, Intensity, Probabilities, Time};
 use meltpool_geometry::Pool;
+use serde::Serialize;
 
 use crate::{Cell, Error, Fused, Isotherm, Millimetres, Row, View};
 
@@ -39,15 +40,16 @@ pub struct Reading {
     pub heading: Option<Vector2<f64>>,
 }
 
-/// A classifier's answer for one frame.
-#[derive(Clone, Debug, PartialEq)]
+/// A classifier's answer for one frame, or for whatever else it reads.
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Class {
     /// The likeliest class.
     pub label: String,
     /// That class's probability.
     pub probability: f32,
-    /// The frame is unlike what the classifier learned from, if it can tell.
+    /// The input is unlike what the classifier learned from, if it can tell.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub unfamiliar: Option<bool>,
 }
 
@@ -61,10 +63,19 @@ impl Class {
         classifier: &mut dyn Classifier<Frame<Intensity>>,
     ) -> Result<Self, Error> {
         let answer = classifier.assess(frame)?;
-        let best = answer.probabilities.best();
-        match classifier.labels().get(best).zip(answer.probabilities.0.get(best)) {
+        let likeliest = Self::likeliest(classifier.labels(), &answer.probabilities)?;
+        Ok(Self { unfamiliar: answer.unfamiliar, ..likeliest })
+    }
+
+    /// The one of `labels` with the highest probability.
+    ///
+    /// # Errors
+    /// If that probability has no label.
+    pub fn likeliest(labels: &[String], probabilities: &Probabilities) -> Result<Self, Error> {
+        let best = probabilities.best();
+        match labels.get(best).zip(probabilities.0.get(best)) {
             Some((label, &probability)) => {
-                Ok(Self { label: label.clone(), probability, unfamiliar: answer.unfamiliar })
+                Ok(Self { label: label.clone(), probability, unfamiliar: None })
             }
             None => Err(Error::Stage("the classifier gave no probability for each label".into())),
         }

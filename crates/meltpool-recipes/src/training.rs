@@ -86,6 +86,14 @@ pub enum TrainingTask {
         /// The rig file. Without one the rig is the default.
         rig: Option<PathBuf>,
     },
+    /// A CNN that classes welds by their events. Trees need no Burn: see [`crate::events::train`].
+    #[cfg(feature = "events")]
+    Events {
+        /// What it learns from.
+        welds: crate::events::LabelledWelds,
+        /// What it reads of each weld.
+        projection: crate::events::Projection,
+    },
 }
 
 /// What [`run`] found, and what it wrote beside the model.
@@ -149,6 +157,10 @@ pub fn run(
         }
         #[cfg(all(feature = "surface", feature = "sim"))]
         TrainingTask::Surface { rig } => crate::surface::train(rig.as_deref(), &mut run)?,
+        #[cfg(feature = "events")]
+        TrainingTask::Events { welds, projection } => {
+            crate::events::train_network(welds, *projection, &mut run)?
+        }
     };
     warnings.extend(outcome.warnings);
     outcome.warnings = warnings.to_vec();

@@ -3,9 +3,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use meltpool::events::{AnalysisSettings, Feature, Roi, Sampling, ScannerOptics, Spot};
 use meltpool::io::events::{EventFormat, ReadOptions};
-use meltpool::recipes::events::{
-    self as recipe, Job, LabelledWelds, Projection, WeldModel, WeldSummary,
-};
+use meltpool::recipes::events::{self as recipe, Job, LabelledWelds, Projection, WeldSummary};
+use meltpool::recipes::training::TrainingTask;
 use meltpool::{SensorSize, Time};
 
 use crate::console;
@@ -109,12 +108,12 @@ impl AnalysisArgs {
         ReadOptions { sensor, format, dataset, shift_time, ..ReadOptions::default() }
     }
 
-    fn settings(&self, model: Option<&WeldModel>) -> AnalysisSettings {
+    /// For training, where there is no model to take the defaults from.
+    fn settings(&self) -> AnalysisSettings {
         let usual = AnalysisSettings::default();
-        let radius = self.radius.or(model.and_then(WeldModel::spot_radius)).unwrap_or(Spot::RADIUS);
-        let window = self.window.or(model.and_then(WeldModel::window_length));
+        let radius = self.radius.unwrap_or(Spot::RADIUS);
         let spot = self.spot.map(|centre| Spot { centre: centre.into(), radius });
-        AnalysisSettings { spot, window: window.unwrap_or(usual.window), ..usual }
+        AnalysisSettings { spot, window: self.window.unwrap_or(usual.window), ..usual }
     }
 }
 
@@ -127,28 +126,33 @@ fn millis(text: &str) -> Result<Time, &'static str> {
 }
 
 pub(super) fn run(args: Args) -> Result<()> {
-    let mut job = Job::new(args.file, &args.out);
-    job.reading = args.analysis.options();
-    job.roi = args.roi.map(|[left, top, width, height]| Roi { left, top, width, height });
-    job.hot_pixels = args.hot_pixels;
-    job.denoise = args.denoise;
+    let job = Job {
+        recording: args.file,
+        out: args.out.clone(),
+        reading: args.analysis.options(),
+        spot: args.analysis.spot.map(Into::into),
+        spot_radius: args.analysis.radius,
+        window: args.analysis.window,
+        sampling: args.every_events.map_or(Sampling::Period(args.period), Sampling::Count),
+        per_step: args.per_step,
+        model: args.model,
+        scanner: args.scanner,
+        scanner_start: args.scanner_start.map(Time::from_secs),
+        trigger_channel: args.trigger_channel,
+        optics: args.scale.map(|mm_per_px| ScannerOptics {
+            mm_per_px,
+            rotation_deg: args.rotation,
+            mirror: args.mirror,
+        }),
+        roi: args.roi.map(|[left, top, width, height]| Roi { left, top, width, height }),
+        hot_pixels: args.hot_pixels,
+        denoise: args.denoise,
+        ..Job::default()
+    };
     if !args.only.is_empty() {
         console::warn(recipe::project(&job, &args.only, &mut console::progress_bar())?);
         return Ok(());
     }
-    let model = args.model.as_ref().map(WeldModel::load).transpose()?;
-    let sampling = args.every_events.map_or(Sampling::Period(args.period), Sampling::Count);
-    job.analysis = AnalysisSettings { sampling, ..args.analysis.settings(model.as_ref()) };
-    job.per_step = args.per_step;
-    job.model = args.model;
-    job.scanner = args.scanner;
-    job.scanner_start = args.scanner_start.map(Time::from_secs);
-    job.trigger_channel = args.trigger_channel;
-    job.optics = args.scale.map(|mm_per_px| ScannerOptics {
-        mm_per_px,
-        rotation_deg: args.rotation,
-        mirror: args.mirror,
-    });
     let summary = recipe::run(&job, &mut console::progress_bar())?;
     console::warn(&summary.warnings);
     console::note(format_args!("wrote {}", args.out.join("report.html").display()));
@@ -180,27 +184,29 @@ pub(crate) struct TrainArgs {
 }
 
 pub(super) fn train(args: TrainArgs) -> Result<()> {
-    let TrainArgs { analysis, training, cnn, .. } = &args;
-    let mut bar = console::progress_bar();
-    let welds = if let Some(dir) = &args.dir {
-        let reading = analysis.options();
-        let settings = analysis.settings(None);
-        LabelledWelds::read(dir, &reading, &settings, cnn.as_slice(), &mut bar)?
-    } else {
-        let count = args.simulated.unwrap_or_default();
-        LabelledWelds::simulate(count, training.seed, cnn.as_slice(), &mut bar)?
+    let TrainArgs { dir, simulated, cnn, rates_only, analysis, training } = args;
+    let welds = match dir {
+        Some(root) => LabelledWelds::Folder {
+            root,
+            reading: analysis.options(),
+            analysis: analysis.settings(),
+        },
+        None => {
+            LabelledWelds::Simulated { count: simulated.unwrap_or_default(), seed: training.seed }
+        }
     };
-    drop(bar);
-    if let Some(projection) = *cnn {
-        return training.run(&welds.files(), |settings, progress| {
-            let (model, outcome) = recipe::train_network(&welds, projection, settings, progress)?;
-            model.save(&training.out, &welds.files()).map(|()| outcome)
-        });
+    if let Some(projection) = cnn {
+        return training.train(TrainingTask::Events { welds, projection });
     }
-    let features = if args.rates_only { Feature::RATES } else { Feature::ALL };
-    let trained = recipe::train(&welds, features, training.seed)?;
-    trained.model.save(&training.out, &welds.files())?;
-    console::warn(&trained.warnings);
+    let features = if rates_only { Feature::RATES } else { Feature::ALL };
+    let scores = recipe::train(
+        &welds,
+        features,
+        training.seed,
+        &training.out,
+        &mut console::progress_bar(),
+    )?;
+    console::warn(&scores.warnings);
     console::note(format_args!("wrote {}", training.out.display()));
-    Ok(if training.json { console::json(&trained) } else { console::print(&trained) }?)
+    Ok(if training.json { console::json(&scores) } else { console::print(&scores) }?)
 }

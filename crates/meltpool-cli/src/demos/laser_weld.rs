@@ -10,7 +10,7 @@ use meltpool::events::{
 use meltpool::io::OutputFolder;
 use meltpool::io::events::EventWriter;
 use meltpool::models::SIMULATED;
-use meltpool::recipes::events::{LabelledWelds, WeldModel};
+use meltpool::recipes::events::{self, LabelledWelds};
 use meltpool::sim::laser_weld::{Configuration, LaserWeld, Scenario, TrackingScore};
 use meltpool::view::{Gallery, Palette, Picture, Plot, Report, Source, Table, Tone};
 use meltpool::{Classifier, Time};
@@ -97,17 +97,17 @@ impl Case {
 /// Writes `report.html` into `out`, with a recording and its scanner log to try `events` on.
 pub(crate) fn run(seed: u64, out: &Path) -> Result<()> {
     let mut folder = OutputFolder::open(out, &[])?;
-    let model = WeldModel::load(SIMULATED)?;
-    let tree = model.tree().context("the bundled model is trees")?;
+    // Five welds are too few for a score. The far seed keeps these apart from the model's own.
+    let more = LabelledWelds::Simulated { count: 50, seed: seed ^ 1 << 32 };
+    let scores = events::score(SIMULATED.as_ref(), &more, &mut console::progress_bar())?;
+    let tree = scores.tree.as_ref().context("the bundled model is trees")?;
     let cases = Scenario::ALL.into_iter().map(|scenario| Case::new(scenario, seed));
     let cases = cases.collect::<Result<Vec<_>>>()?;
     let rows = cases.iter().map(|case| case.row(tree)).collect::<Result<Vec<_>>>()?;
     let mut score = TrackingScore::default();
     cases.iter().for_each(|case| score.add(&case.weld, &case.found.spatters));
 
-    // Five welds are too few for a score. The far seed keeps these apart from the model's own.
-    let more = LabelledWelds::simulate(50, seed ^ 1 << 32, &[], &mut console::progress_bar())?;
-    let classes = more.score(&model)?;
+    let classes = &scores.welds;
     let count = |truth: usize, guess: usize| classes.rows()[truth][guess];
     let right: usize = (0..classes.classes()).map(|class| count(class, class)).sum();
     let headline = format!("{right} of {} simulated welds are classed rightly", classes.total());

@@ -50,14 +50,14 @@ pub(crate) fn run(seed: u64, out: &Path) -> Result<()> {
             ..monitor::Job::default()
         };
         let summary = monitor::run(&job, &mut ())?;
-        let beat = summary.findings.oscillation.as_ref().map_or(f64::NAN, |beat| beat.frequency_hz);
+        let beat = summary.oscillation.as_ref().map_or(f64::NAN, |beat| beat.frequency_hz);
         console::print(format_args!(
             "{name}, {current} A at {speed} mm/s: {}; the pool beats at {} Hz, and the current at {} Hz",
             summary.headline.to_lowercase(),
             number(beat),
             pad::PULSE_HZ
         ))?;
-        console::list(&summary.findings.score)?;
+        console::list(&summary.score)?;
         runs.push(job.out);
     }
 

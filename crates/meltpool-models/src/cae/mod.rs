@@ -1,6 +1,6 @@
 //! The 3D convolutional autoencoder, which turns visible clips into temperature maps.
 //!
-//! Fill a `AutoencoderTrainingSet` with paired recordings, call `train`, and use the [`Autoencoder`] that it
+//! Fill an `AutoencoderTrainingSet` with paired recordings, call `train`, and use the [`Autoencoder`] that it
 //! returns as a [`TemperatureEstimator`].
 
 mod framing;

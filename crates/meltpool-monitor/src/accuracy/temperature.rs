@@ -1,6 +1,7 @@
 //! How far estimated maps are from measured ones.
 
 use meltpool_core::{Celsius, Frame, Intensity, TemperatureEstimate, TemperatureEstimator};
+use meltpool_metrics::highest;
 
 use crate::{Error, Estimates};
 
@@ -34,7 +35,8 @@ impl MapErrors {
 
     /// Adds a frame. Pixels are compared if the two have one size.
     pub fn add(&mut self, estimate: &TemperatureEstimate, truth: &Frame<Celsius>) {
-        self.peaks.extend(truth.peak().zip(estimate.map.peak()).map(<[f32; 2]>::from));
+        let peaks = highest(truth.as_slice()).zip(highest(estimate.map.as_slice()));
+        self.peaks.extend(peaks.map(<[f32; 2]>::from));
         self.unfamiliar += usize::from(estimate.unfamiliar);
         if estimate.map.dim() == truth.dim() {
             let errors = estimate.map.as_slice().iter().zip(truth.as_slice()).map(|(a, b)| a - b);

@@ -1,16 +1,17 @@
 use std::path::{Path, PathBuf};
 
 use meltpool_core::Time;
-use meltpool_events::{AnalysisSettings, Roi, ScannerOptics};
+use meltpool_core::nalgebra::Point2;
+use meltpool_events::{AnalysisSettings, Roi, Sampling, ScannerOptics, Spot, TrackerSettings};
 use meltpool_io::OutputFolder;
 use meltpool_io::events::ReadOptions;
 
 use super::Projection;
+use super::model::WeldModel;
 use crate::Error;
 
 /// One recording, what is known about it, and where its results go.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Job {
     /// The file of events.
     pub recording: PathBuf,
@@ -18,8 +19,16 @@ pub struct Job {
     pub out: PathBuf,
     /// How to read the recording.
     pub reading: ReadOptions,
-    /// The spot, the steps of the event rate, and the windows.
-    pub analysis: AnalysisSettings,
+    /// The pixel that the laser hits. Without it there are no inner and outer counts.
+    pub spot: Option<Point2<f64>>,
+    /// The inner circle's, in pixels. By default the model's, or else [`Spot::RADIUS`].
+    pub spot_radius: Option<f64>,
+    /// The length of the windows that get a verdict. By default the model's, or else 10 ms.
+    pub window: Option<Time>,
+    /// The steps of the event rate.
+    pub sampling: Sampling,
+    /// What counts as a spatter.
+    pub tracker: TrackerSettings,
     /// Projections to write for each step of the event rate.
     pub per_step: Vec<Projection>,
     /// A file from `train events`, or `simulated`.
@@ -41,9 +50,15 @@ pub struct Job {
 }
 
 impl Job {
-    /// The recording as it is, with no spot, scanner, model or filter.
-    pub fn new(recording: impl Into<PathBuf>, out: impl Into<PathBuf>) -> Self {
-        Self { recording: recording.into(), out: out.into(), ..Self::default() }
+    pub(super) fn analysis(&self, model: Option<&WeldModel>) -> AnalysisSettings {
+        let radius = self.spot_radius.or_else(|| model?.spot_radius()).unwrap_or(Spot::RADIUS);
+        let window = self.window.or_else(|| model?.window_length());
+        AnalysisSettings {
+            spot: self.spot.map(|centre| Spot { centre, radius }),
+            sampling: self.sampling,
+            window: window.unwrap_or(AnalysisSettings::default().window),
+            tracker: self.tracker,
+        }
     }
 
     pub(super) fn is_filtered(&self) -> bool {

@@ -1,11 +1,10 @@
 //! Event cameras: from a recording to rates, projections, spatter and a verdict on the weld.
 //!
 //! ```no_run
-//! use meltpool_events::Spot;
 //! use meltpool_recipes::events::{Job, run};
 //!
-//! let mut job = Job::new("weld.raw", "results");
-//! job.analysis.spot = Some(Spot::at(640.0, 360.0));
+//! let spot = Some([640.0, 360.0].into());
+//! let job = Job { recording: "weld.raw".into(), out: "results".into(), spot, ..Job::default() };
 //! println!("{}", run(&job, &mut |_| {})?);
 //! # Ok::<(), meltpool_recipes::Error>(())
 //! ```
@@ -18,6 +17,7 @@ mod network;
 mod project;
 mod report;
 mod run;
+mod score;
 mod spans;
 mod steps;
 mod summary;
@@ -27,11 +27,11 @@ mod train;
 mod welds;
 
 pub use job::Job;
-pub use model::{PredictedClass, WeldModel};
 #[cfg(feature = "train")]
-pub use network::train_network;
+pub(crate) use network::train_network;
 pub use project::{Projection, project};
 pub use run::run;
+pub use score::{WeldScores, score};
 pub use summary::WeldSummary;
-pub use train::{TrainedTrees, train};
+pub use train::train;
 pub use welds::LabelledWelds;

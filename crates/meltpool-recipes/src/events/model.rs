@@ -9,6 +9,7 @@ use meltpool_events::{Activity, AnalysisSettings, DecisionTree};
 use meltpool_io::WholeFile;
 #[cfg(feature = "models")]
 use meltpool_models::classifier::ImageClassifier;
+use meltpool_monitor::Class;
 use serde::{Deserialize, Serialize};
 
 use super::Projection;
@@ -19,22 +20,6 @@ const FORMAT: &str = "meltpool event trees";
 const VERSION: u32 = 1;
 /// Made by `meltpool train events --simulated 249 --seed 1`.
 const SIMULATED: &str = include_str!("simulated-trees.json");
-
-/// The likeliest class.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct PredictedClass {
-    /// Its name.
-    pub label: String,
-    /// For a tree, its share of the training examples that were treated alike.
-    pub probability: f32,
-}
-
-impl PredictedClass {
-    fn new(labels: &[String], probabilities: &Probabilities) -> Self {
-        let best = probabilities.best();
-        Self { label: labels[best].clone(), probability: probabilities.0[best] }
-    }
-}
 
 /// The content of a file of trees.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -59,7 +44,7 @@ enum Kind {
 
 /// Sorts welds, and with trees their windows too, into the classes that it was trained on.
 #[derive(Clone, Debug)]
-pub struct WeldModel(Kind);
+pub(super) struct WeldModel(Kind);
 
 impl WeldModel {
     pub(super) fn of_trees(
@@ -86,11 +71,7 @@ impl WeldModel {
     }
 
     /// Reads a file from `train events`. `simulated` names the bundled trees.
-    ///
-    /// # Errors
-    /// If it cannot be read, or holds something else.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let path = path.as_ref();
+    pub(super) fn load(path: &Path) -> Result<Self, Error> {
         let invalid = |text: String| Error::content(path, text);
         let bytes = match path.to_str() {
             Some("simulated") => SIMULATED.into(),
@@ -114,11 +95,8 @@ impl WeldModel {
         Ok(Self(Kind::Trees(serde_json::from_value(content).map_err(unreadable)?)))
     }
 
-    /// Writes the model whole.
-    ///
-    /// # Errors
-    /// If `path` cannot be written, or is one of `inputs`.
-    pub fn save(&self, path: impl AsRef<Path>, inputs: &[&Path]) -> Result<(), Error> {
+    /// Writes the model whole, and never over one of `inputs`.
+    pub(super) fn save(&self, path: &Path, inputs: &[&Path]) -> Result<(), Error> {
         match &self.0 {
             Kind::Trees(trees) => {
                 let text = serde_json::to_string(trees).expect("trees are plain data");
@@ -126,7 +104,7 @@ impl WeldModel {
             }
             #[cfg(feature = "models")]
             Kind::Network(network, _) => {
-                meltpool_io::check_not_input(path.as_ref(), inputs)?;
+                meltpool_io::check_not_input(path, inputs)?;
                 Ok(network.save(path)?)
             }
         }
@@ -141,7 +119,7 @@ impl WeldModel {
     }
 
     /// The tree that judges a whole weld, unless this is a CNN.
-    pub fn tree(&self) -> Option<&DecisionTree> {
+    pub(super) fn tree(&self) -> Option<&DecisionTree> {
         self.trees().map(|trees| &trees.weld)
     }
 
@@ -162,13 +140,22 @@ impl WeldModel {
         }
     }
 
+    /// What a CNN reads.
+    pub(super) fn projection(&self) -> Option<Projection> {
+        match &self.0 {
+            Kind::Trees(_) => None,
+            #[cfg(feature = "models")]
+            Kind::Network(_, projection) => Some(*projection),
+        }
+    }
+
     /// The length of the windows that trees were trained with.
-    pub fn window_length(&self) -> Option<Time> {
+    pub(super) fn window_length(&self) -> Option<Time> {
         self.trees().map(|trees| trees.window_ns)
     }
 
     /// The spot's radius that trees were trained with, if they need a spot.
-    pub fn spot_radius(&self) -> Option<f64> {
+    pub(super) fn spot_radius(&self) -> Option<f64> {
         self.trees()?.spot_radius_px
     }
 
@@ -186,34 +173,36 @@ impl WeldModel {
         }
     }
 
-    /// For a whole weld. Trees read its `activity`, and a network one `thumbnail`.
+    /// For a whole weld. Trees read its `activity`, and a network the `thumbnail` of its projection.
     #[cfg_attr(not(feature = "models"), expect(unused_variables))]
     pub(super) fn probabilities(
         &self,
         activity: &Activity,
-        thumbnail: &dyn Fn(Projection) -> Result<Array3<f32>, Error>,
+        thumbnail: Option<&Array3<f32>>,
     ) -> Result<Probabilities, Error> {
         Ok(match &self.0 {
             Kind::Trees(trees) => trees.weld.probabilities(activity)?,
             #[cfg(feature = "models")]
-            Kind::Network(network, projection) => {
-                let input = network.read_array(thumbnail(*projection)?.view())?;
+            Kind::Network(network, _) => {
+                let thumbnail = thumbnail.expect("the weld was measured for this network");
+                let input = network.read_array(thumbnail.view())?;
                 network.classify_all(&[input])?.remove(0)
             }
         })
     }
 
-    pub(super) fn weld(&self, survey: &Survey) -> Result<PredictedClass, Error> {
-        let shares = self.probabilities(&survey.whole, &|one| Ok(survey.thumbnail(one)))?;
-        Ok(PredictedClass::new(self.labels(), &shares))
+    pub(super) fn weld(&self, survey: &Survey) -> Result<Class, Error> {
+        let thumbnail = self.projection().map(|projection| survey.thumbnail(projection));
+        let shares = self.probabilities(&survey.whole, thumbnail.as_ref())?;
+        Ok(Class::likeliest(self.labels(), &shares)?)
     }
 
     /// The class of one window, if the model judges windows.
-    pub(super) fn window(&self, activity: &Activity) -> Result<Option<PredictedClass>, Error> {
+    pub(super) fn window(&self, activity: &Activity) -> Result<Option<Class>, Error> {
         let Some(tree) = self.window_tree() else {
             return Ok(None);
         };
-        Ok(Some(PredictedClass::new(tree.labels(), &tree.probabilities(activity)?)))
+        Ok(Some(Class::likeliest(tree.labels(), &tree.probabilities(activity)?)?))
     }
 }
 

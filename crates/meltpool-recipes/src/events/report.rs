@@ -2,10 +2,12 @@
 
 use meltpool_core::Time;
 use meltpool_events::{Sampling, SeamProjection, VerdictSpan, Workpiece};
+use meltpool_monitor::Class;
 use meltpool_view::{Gallery, Palette, Picture, Plot, Report, Source, Table, Tone, number};
 
+use super::model::WeldModel;
 use super::survey::Survey;
-use super::{Job, PredictedClass, WeldModel, WeldSummary};
+use super::{Job, WeldSummary};
 
 /// So many tracks are drawn; more would hide the events under them.
 const MOST_TRACKS: usize = 300;
@@ -16,7 +18,7 @@ pub(super) struct ReportContent<'a> {
     pub(super) summary: &'a WeldSummary,
     pub(super) survey: &'a Survey,
     /// One for each window.
-    pub(super) classes: &'a [Option<PredictedClass>],
+    pub(super) classes: &'a [Option<Class>],
     pub(super) workpiece: Option<&'a Workpiece>,
     pub(super) model: Option<&'a WeldModel>,
 }
@@ -166,7 +168,8 @@ impl ReportContent<'_> {
     }
 
     fn facts(&self) -> Vec<(&'static str, String)> {
-        let Job { analysis, scanner, optics, model, roi, denoise, .. } = self.job;
+        let Job { scanner, optics, model, roi, denoise, .. } = self.job;
+        let analysis = self.job.analysis(self.model);
         let ms = |time: Time| format!("{} ms", time.secs() * 1e3);
         let spot = analysis
             .spot

@@ -8,14 +8,16 @@ use meltpool_events::{
 };
 use meltpool_io::OutputFolder;
 use meltpool_io::events::save_image;
+use meltpool_monitor::Class;
 
 use super::input::{Stream, scanner_path};
+use super::model::WeldModel;
 use super::project::{Images, seconds};
 use super::report::ReportContent;
 use super::steps::Steps;
 use super::survey::Survey;
 use super::tables::Tables;
-use super::{Job, PredictedClass, Projection, WeldModel, WeldSummary};
+use super::{Job, Projection, WeldSummary};
 use crate::Error;
 
 /// Writes a recording's projections, tables, `summary.json` and `report.html`.
@@ -25,8 +27,9 @@ use crate::Error;
 /// scanner's log does not fit the recording. Rows measured by then stay, as `rates.partial.csv` and
 /// `spatter.partial.csv`.
 pub fn run(job: &Job, progress: &mut dyn FnMut(&Progress)) -> Result<WeldSummary, Error> {
-    let model = job.model.as_ref().map(WeldModel::load).transpose()?;
-    model.iter().try_for_each(|model| model.check(&job.analysis))?;
+    let model = job.model.as_deref().map(WeldModel::load).transpose()?;
+    let analysis = job.analysis(model.as_ref());
+    model.iter().try_for_each(|model| model.check(&analysis))?;
     job.optics.iter().try_for_each(ScannerOptics::check)?;
     let stream = Stream::open(job)?;
     let sensor = stream.sensor;
@@ -34,7 +37,7 @@ pub fn run(job: &Job, progress: &mut dyn FnMut(&Progress)) -> Result<WeldSummary
     let hot_pixels = stream.hot.as_ref().map(|hot| hot.count());
     let path = job.scanner.as_ref().map(|log| scanner_path(job, log)).transpose()?;
     let workpiece = workpiece(job, path.as_ref(), &warnings)?;
-    let analyser = Analyser::new(sensor, &job.analysis)?;
+    let analyser = Analyser::new(sensor, &analysis)?;
     let mut images = Images::new(sensor, &Projection::ALL);
     images.seam = workpiece.clone().map(|workpiece| SeamProjection::new(sensor, workpiece));
 
@@ -105,8 +108,8 @@ fn workpiece(
     path: Option<&ScannerPath>,
     warnings: &Warnings,
 ) -> Result<Option<Workpiece>, Error> {
-    if let (Some(path), Some(spot), Some(optics)) = (path, job.analysis.spot, job.optics) {
-        return Ok(Some(Workpiece::new(path.clone(), spot.centre, optics)?));
+    if let (Some(path), Some(spot), Some(optics)) = (path, job.spot, job.optics) {
+        return Ok(Some(Workpiece::new(path.clone(), spot, optics)?));
     }
     if path.is_some() || job.optics.is_some() {
         warnings.push(
@@ -122,7 +125,7 @@ fn window_classes(
     model: Option<&WeldModel>,
     windows: &[WindowActivity],
     verdict: &WeldVerdict,
-) -> Result<Vec<Option<PredictedClass>>, Error> {
+) -> Result<Vec<Option<Class>>, Error> {
     let classes = windows.iter().zip(&verdict.windows).map(|(window, verdict)| match model {
         Some(model) if verdict.is_some() => model.window(&window.activity),
         _ => Ok(None),

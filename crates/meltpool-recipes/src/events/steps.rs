@@ -41,7 +41,7 @@ impl Steps {
         let writers = projections.iter().map(create).collect::<Result<_, Error>>()?;
         Ok(Some(Self {
             sorter: TimeSorter::default(),
-            sampler: Sampler::new(job.analysis.sampling)?,
+            sampler: Sampler::new(job.sampling)?,
             stacks: Stacks { sensor, projections, writers, written: 0 },
         }))
     }

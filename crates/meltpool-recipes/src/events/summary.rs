@@ -2,9 +2,8 @@ use std::fmt;
 
 use meltpool_core::{SensorSize, Warning};
 use meltpool_events::{VerdictSpan, WindowVerdict};
+use meltpool_monitor::Class;
 use serde::Serialize;
-
-use super::PredictedClass;
 
 /// The content of `summary.json`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -31,7 +30,7 @@ pub struct WeldSummary {
     /// Where the weld is unlike the rest of itself.
     pub stretches: Vec<VerdictSpan>,
     /// The model's class for the whole weld.
-    pub class: Option<PredictedClass>,
+    pub class: Option<Class>,
     /// The centre of cell `[0, 0]` of the `seam` arrays, as x and y in millimetres.
     pub seam_origin_mm: Option<[f64; 2]>,
     /// The side of their cells.

@@ -7,8 +7,8 @@ use meltpool_events::{Findings, ScannerPath, WeldVerdict, WindowActivity, Workpi
 use meltpool_io::{OutputFolder, text_cell};
 use serde::Serialize;
 
-use super::PredictedClass;
 use crate::Error;
+use meltpool_monitor::Class;
 
 const RATES: &str = "start_s,end_s,events,inner,outer,events_per_s,inner_per_s,outer_per_s";
 const SPATTER: &str = "start_s,end_s,from_x_px,from_y_px,to_x_px,to_y_px,events,\
@@ -97,7 +97,7 @@ impl Tables {
         mut self,
         windows: &[WindowActivity],
         verdict: &WeldVerdict,
-        classes: &[Option<PredictedClass>],
+        classes: &[Option<Class>],
         path: Option<&ScannerPath>,
     ) -> Result<(), Error> {
         for ((window, verdict), class) in windows.iter().zip(&verdict.windows).zip(classes) {

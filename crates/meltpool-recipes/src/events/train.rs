@@ -1,67 +1,32 @@
 //! The two decision trees: one for whole welds, and one for their windows.
 
-use std::fmt;
+use std::path::Path;
 
-use meltpool_core::Warning;
+use meltpool_core::{Progress, Warning};
 use meltpool_events::{DecisionTree, Feature, LabelledActivity};
-use meltpool_metrics::ConfusionMatrix;
-use serde::Serialize;
 
-use super::welds::{LabelledWeld, Split};
-use super::{LabelledWelds, WeldModel};
+use super::model::WeldModel;
+use super::welds::{LabelledWeld, MeasuredWelds, Split};
+use super::{LabelledWelds, WeldScores};
 use crate::Error;
 
 /// The most examples of one class that a tree is grown on.
 const MOST_EXAMPLES: usize = 2000;
 
-/// Trees, and how they did on welds that they had not seen.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct TrainedTrees {
-    /// Grown again with the test welds added, after they were scored.
-    #[serde(skip)]
-    pub model: WeldModel,
-    /// The classes, in the order of the matrices.
-    pub labels: Vec<String>,
-    /// The test welds, by true and predicted class.
-    pub welds: ConfusionMatrix,
-    /// Their windows, likewise.
-    pub windows: ConfusionMatrix,
-    /// The mean recall of the classes among the test welds.
-    pub balanced_accuracy: Option<f64>,
-    /// What guessing would score.
-    pub chance: f64,
-    /// What the user should know.
-    pub warnings: Vec<Warning>,
-}
-
-/// The rules for a whole weld, then the scores.
-impl fmt::Display for TrainedTrees {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.model.tree().into_iter().try_for_each(|tree| write!(f, "{tree}"))?;
-        for (name, scores) in [("welds", &self.welds), ("windows", &self.windows)] {
-            if let Some(accuracy) = scores.balanced_accuracy() {
-                let count = scores.total();
-                let chance = self.chance;
-                write!(
-                    f,
-                    "\nBalanced accuracy on {count} held-out {name}: {accuracy:.3}; guessing gives {chance:.3}"
-                )?;
-            }
-        }
-        Ok(())
-    }
-}
-
-/// Grows a tree for whole welds and one for windows, each on `features`, and scores them.
+/// Grows a tree for whole welds and one for windows, each on `features`, and scores them on a fifth
+/// of the welds. The trees that it saves as `out` are grown again with those welds added.
 ///
 /// # Errors
-/// If `features` is empty, or the welds have none of them.
+/// If a file cannot be used, if spans have no recording or miss it, if the welds have none of
+/// `features`, or if `out` is an input or cannot be written.
 pub fn train(
     welds: &LabelledWelds,
     features: &[Feature],
     seed: u64,
-) -> Result<TrainedTrees, Error> {
+    out: &Path,
+    progress: &mut dyn FnMut(&Progress),
+) -> Result<WeldScores, Error> {
+    let welds = &welds.measure(None, progress)?;
     let split = welds.split(seed);
     let with_test = Split {
         training: [&split.training[..], &split.test].concat(),
@@ -91,15 +56,9 @@ pub fn train(
     let window_tree = judges_windows.then(|| keep(Level::Window)).transpose()?;
     let window_scores = judges_windows.then(|| test(Level::Window)).transpose()?;
     let weld_tree = keep(Level::Weld)?;
-    Ok(TrainedTrees {
-        model: WeldModel::of_trees(weld_tree, window_tree, &welds.settings, welds.simulated),
-        labels: welds.labels.clone(),
-        balanced_accuracy: weld_scores.balanced_accuracy(),
-        chance: 1.0 / welds.labels.len() as f64,
-        welds: weld_scores,
-        windows: window_scores.unwrap_or_else(|| ConfusionMatrix::new(welds.labels.len())),
-        warnings,
-    })
+    let model = WeldModel::of_trees(weld_tree, window_tree, &welds.settings, welds.simulated);
+    model.save(out, &welds.files())?;
+    Ok(WeldScores::new(&model, weld_scores, window_scores, warnings))
 }
 
 /// What a tree judges.
@@ -123,7 +82,7 @@ impl Level {
 
 /// A tree on those of `features` that the welds have.
 pub(super) fn grow(
-    welds: &LabelledWelds,
+    welds: &MeasuredWelds,
     features: &[Feature],
     level: Level,
     split: &Split,

@@ -7,7 +7,6 @@ use meltpool_core::{Progress, Warning, Warnings};
 use meltpool_events::{Analyser, AnalysisSettings, LabelledActivity, WindowActivity};
 use meltpool_io::events::{ReadOptions, holds_events};
 use meltpool_io::list_folder;
-use meltpool_metrics::ConfusionMatrix;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_pcg::Pcg64Mcg;
@@ -16,12 +15,37 @@ use rayon::prelude::*;
 use super::input::Stream;
 use super::project::Images;
 use super::survey::Survey;
-use super::{Job, Projection, WeldModel, spans};
+use super::{Job, Projection, spans};
 use crate::Error;
 
-/// Welds of known class, measured and ready to train on.
+/// Where welds of known class come from.
 #[derive(Clone, Debug)]
-pub struct LabelledWelds {
+pub enum LabelledWelds {
+    /// Recordings, in a folder for each of two or more classes.
+    ///
+    /// Every window of a weld takes its class, unless `NAME.spans.csv` lies beside `NAME.raw`:
+    /// then only those between a row's `start_s` and `end_s` do, and the rest are left out.
+    Folder {
+        /// It holds the classes' folders.
+        root: PathBuf,
+        /// How to read the recordings.
+        reading: ReadOptions,
+        /// How to measure them.
+        analysis: AnalysisSettings,
+    },
+    /// Simulated laser welds.
+    #[cfg(feature = "sim")]
+    Simulated {
+        /// From 10 to 100,000.
+        count: usize,
+        /// Different seeds share no weld.
+        seed: u64,
+    },
+}
+
+/// Those welds, ready to train on.
+#[derive(Clone, Debug)]
+pub(super) struct MeasuredWelds {
     pub(super) labels: Vec<String>,
     pub(super) welds: Vec<LabelledWeld>,
     pub(super) settings: AnalysisSettings,
@@ -34,7 +58,8 @@ pub struct LabelledWelds {
 pub(super) struct LabelledWeld {
     pub(super) whole: LabelledActivity,
     pub(super) windows: Vec<LabelledActivity>,
-    thumbnails: Vec<(Projection, Array3<f32>)>,
+    /// The projection that a network reads, if one was asked for.
+    pub(super) thumbnail: Option<Array3<f32>>,
 }
 
 /// 60, 20 and 20 % of each class.
@@ -57,7 +82,7 @@ impl LabelledWeld {
     fn new(
         survey: &Survey,
         class: usize,
-        projections: &[Projection],
+        projection: Option<Projection>,
         class_of: impl Fn(usize, &WindowActivity) -> Option<usize>,
     ) -> Self {
         let label = |(index, window): (usize, &WindowActivity)| {
@@ -66,33 +91,36 @@ impl LabelledWeld {
         Self {
             whole: LabelledActivity { activity: survey.whole, class },
             windows: survey.history.whole_windows().iter().enumerate().filter_map(label).collect(),
-            thumbnails: projections.iter().map(|&one| (one, survey.thumbnail(one))).collect(),
+            thumbnail: projection.map(|projection| survey.thumbnail(projection)),
         }
-    }
-
-    pub(super) fn thumbnail(&self, projection: Projection) -> Result<Array3<f32>, Error> {
-        let found = self.thumbnails.iter().find(|(own, _)| *own == projection);
-        found.map(|(_, image)| image.clone()).ok_or_else(|| {
-            Error::Mismatch(format!("the welds were read without the {projection} projection"))
-        })
     }
 }
 
 impl LabelledWelds {
-    /// Measures every recording in `folder`, which holds a folder for each class.
-    ///
-    /// Every window of a weld takes its class, unless `NAME.spans.csv` lies beside `NAME.raw`:
-    /// then only those between a row's `start_s` and `end_s` do, and the rest are left out.
-    /// `projections` are those that a network will read.
-    ///
-    /// # Errors
-    /// If there are not two classes with recordings, if a file cannot be read, or if spans have no
-    /// recording or miss it.
-    pub fn read(
+    /// `projection` is the one that a network will read.
+    pub(super) fn measure(
+        &self,
+        projection: Option<Projection>,
+        progress: &mut dyn FnMut(&Progress),
+    ) -> Result<MeasuredWelds, Error> {
+        match self {
+            Self::Folder { root, reading, analysis } => {
+                MeasuredWelds::read(root, reading, analysis, projection, progress)
+            }
+            #[cfg(feature = "sim")]
+            Self::Simulated { count, seed } => {
+                MeasuredWelds::simulate(*count, *seed, projection, progress)
+            }
+        }
+    }
+}
+
+impl MeasuredWelds {
+    fn read(
         folder: &Path,
         reading: &ReadOptions,
         settings: &AnalysisSettings,
-        projections: &[Projection],
+        projection: Option<Projection>,
         progress: &mut dyn FnMut(&Progress),
     ) -> Result<Self, Error> {
         let mut classes = list_folder(folder)?;
@@ -107,20 +135,21 @@ impl LabelledWelds {
             entries.extend(list_class(folder, class, &warnings)?);
         }
         let measure = |Entry { recording, spans, class }: &Entry| {
-            let job = Job { reading: reading.clone(), ..Job::new(recording, "") };
+            let job =
+                Job { recording: recording.clone(), reading: reading.clone(), ..Job::default() };
             let stream = Stream::open(&job)?;
             let said = stream.warnings();
             let analyser = Analyser::new(stream.sensor, settings);
             let analyser = analyser.map_err(|error| Error::content(recording, error))?;
-            let images = Images::new(stream.sensor, projections);
+            let images = Images::new(stream.sensor, projection.as_slice());
             let ignore = &mut |_: &Progress| {};
             let survey =
                 Survey::of(recording, stream.batches(ignore), analyser, images, |_, _| Ok(()))?;
-            said.to_vec().into_iter().for_each(|warning| warnings.push(warning.0));
+            warnings.extend(said.to_vec());
             let marked =
                 spans.as_ref().map(|file| spans::marked(file, survey.history.whole_windows()));
             let marked = marked.transpose()?;
-            Ok(LabelledWeld::new(&survey, *class, projections, |index, _| {
+            Ok(LabelledWeld::new(&survey, *class, projection, |index, _| {
                 marked.as_ref().is_none_or(|marked| marked[index]).then_some(*class)
             }))
         };
@@ -136,15 +165,11 @@ impl LabelledWelds {
         })
     }
 
-    /// Simulates and measures `count` welds. Different seeds share no weld.
-    ///
-    /// # Errors
-    /// [`Error::Setting`] unless `count` is from 10 to 100,000.
     #[cfg(feature = "sim")]
-    pub fn simulate(
+    fn simulate(
         count: usize,
         seed: u64,
-        projections: &[Projection],
+        projection: Option<Projection>,
         progress: &mut dyn FnMut(&Progress),
     ) -> Result<Self, Error> {
         use meltpool_events::Spot;
@@ -158,11 +183,11 @@ impl LabelledWelds {
         let measure = |plan: &WeldPlan| {
             let weld = plan.simulate();
             let analyser = Analyser::new(weld.sensor, &around(weld.keyhole()))?;
-            let images = Images::new(weld.sensor, projections);
+            let images = Images::new(weld.sensor, projection.as_slice());
             let batches = weld.events.chunks(1 << 13).map(|events| Ok(events.to_vec()));
             let survey =
                 Survey::of("a simulated weld".as_ref(), batches, analyser, images, |_, _| Ok(()))?;
-            Ok(LabelledWeld::new(&survey, weld.scenario as usize, projections, |_, window| {
+            Ok(LabelledWeld::new(&survey, weld.scenario as usize, projection, |_, window| {
                 Some(weld.scenario_during(window.start, window.end) as usize)
             }))
         };
@@ -178,36 +203,8 @@ impl LabelledWelds {
     }
 
     /// The files that were read, which a model must not be saved over.
-    pub fn files(&self) -> Vec<&Path> {
+    pub(super) fn files(&self) -> Vec<&Path> {
         self.files.iter().map(PathBuf::as_path).collect()
-    }
-
-    /// How `model` classes these welds.
-    ///
-    /// # Errors
-    /// [`Error::Mismatch`] if it has other classes, or they were not measured as it needs.
-    pub fn score(&self, model: &WeldModel) -> Result<ConfusionMatrix, Error> {
-        self.check_fits(model)?;
-        score_welds(model, &self.welds)
-    }
-
-    /// How `model` classes their windows, if it judges windows.
-    ///
-    /// # Errors
-    /// As [`score`](Self::score).
-    pub fn score_windows(&self, model: &WeldModel) -> Result<Option<ConfusionMatrix>, Error> {
-        self.check_fits(model)?;
-        let windows = self.welds.iter().flat_map(|weld| &weld.windows);
-        Ok(model.window_tree().map(|tree| tree.score(windows)).transpose()?)
-    }
-
-    fn check_fits(&self, model: &WeldModel) -> Result<(), Error> {
-        if model.labels() != self.labels {
-            let own = model.labels().join(", ");
-            let given = self.labels.join(", ");
-            return Err(Error::Mismatch(format!("the model's classes are {own}, not {given}")));
-        }
-        model.check(&self.settings)
     }
 
     pub(super) fn split(&self, seed: u64) -> Split<'_> {
@@ -223,18 +220,6 @@ impl LabelledWelds {
         }
         split
     }
-}
-
-pub(super) fn score_welds<'a>(
-    model: &WeldModel,
-    welds: impl IntoIterator<Item = &'a LabelledWeld>,
-) -> Result<ConfusionMatrix, Error> {
-    let mut confusion = ConfusionMatrix::new(model.labels().len());
-    for weld in welds {
-        let shares = model.probabilities(&weld.whole.activity, &|one| weld.thumbnail(one))?;
-        confusion.record(weld.whole.class, shares.best());
-    }
-    Ok(confusion)
 }
 
 fn list_class(folder: &Path, class: usize, warnings: &Warnings) -> Result<Vec<Entry>, Error> {

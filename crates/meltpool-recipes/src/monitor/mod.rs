@@ -38,7 +38,6 @@ pub use overrides::Overrides;
 #[cfg(feature = "models")]
 pub(crate) use pairs::thermal_beside;
 pub use stages::Stages;
-pub use study::StudyFindings;
 pub use summary::Summary;
 #[cfg(feature = "twin")]
 pub(crate) use {inputs::thermal_options, report::tone};

@@ -115,7 +115,7 @@ impl<'a> Plan<'a> {
             calibration.find_clock(rig, thermal.reopen()?, visible.reopen()?)?;
             calibration.find_map(rig, thermal.reopen()?, visible.reopen()?)?;
         }
-        calibration.warnings(rig).into_iter().for_each(|warning| self.warnings.push(warning.0));
+        self.warnings.extend(calibration.warnings(rig));
         self.calibration = Some(calibration);
         Ok(())
     }

@@ -5,13 +5,14 @@ use std::fmt;
 
 use meltpool_core::TemperatureUnit;
 use meltpool_geometry::Registration;
+use meltpool_monitor::study::{AlarmScore, Oscillation, Probed};
 use meltpool_monitor::{Judgement, Rig};
 use serde::Serialize;
 
-use super::StudyFindings;
 use super::log::{Joined, LogFile};
 use super::plan::Plan;
 use super::stages::model_name;
+use super::study::StudyFindings;
 
 /// The contents of `summary.json`. It reads as its [`Judgement`], and prints as the verdict.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -20,9 +21,14 @@ pub struct Summary {
     /// The verdict and its grounds, with the inputs' warnings too.
     #[serde(flatten)]
     pub judgement: Judgement,
-    /// Its layers, score, oscillation and probes.
-    #[serde(flatten)]
-    pub findings: StudyFindings,
+    /// How many layers `layers.csv` has; 0 without that file.
+    pub layers: usize,
+    /// How well the alarms match the column that they were scored against.
+    pub score: Option<AlarmScore>,
+    /// The pool's main beat, if one stands out.
+    pub oscillation: Option<Oscillation>,
+    /// Each probe's peak and cooling time.
+    pub probes: Vec<Probed>,
     /// The frames are not of a real process.
     pub simulated: bool,
     log: Option<Joined>,
@@ -41,11 +47,15 @@ pub struct Summary {
 impl Summary {
     pub(super) fn new(mut judgement: Judgement, findings: StudyFindings, plan: &Plan) -> Self {
         let Plan { job, inputs, calibration, .. } = plan;
+        let StudyFindings { layers, score, oscillation, probes } = findings;
         let warnings = plan.warning_lists().flat_map(|list| list.to_vec());
         judgement.warnings.splice(..0, warnings.map(|warning| warning.0));
         Self {
             judgement,
-            findings,
+            layers,
+            score,
+            oscillation,
+            probes,
             simulated: job.simulated,
             log: inputs.log.as_ref().map(LogFile::joined),
             unit: inputs.thermal_info().and_then(|info| info.unit),
@@ -72,6 +82,6 @@ impl std::ops::Deref for Summary {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.judgement.fmt(f)?;
-        self.findings.score.iter().try_for_each(|score| write!(f, " {score}"))
+        self.score.iter().try_for_each(|score| write!(f, " {score}"))
     }
 }

@@ -2,7 +2,7 @@
 
 use meltpool_core::{Celsius, Frame, TemperatureEstimator, Warnings};
 use meltpool_io::WholeFile;
-use meltpool_metrics::{extremes, median, quantile};
+use meltpool_metrics::{highest, median, quantile};
 use meltpool_models::cae::{self, AutoencoderTrainingSet, CLIP, Framing, Settings};
 use meltpool_models::train::{Block, Outcome, Score};
 use meltpool_monitor::{CurveFit, Estimates, MapErrors};
@@ -54,7 +54,7 @@ pub(crate) fn train(
         for pair in data.pairs(block)? {
             let (visible, thermal) = pair?;
             if data.deposits(&thermal) {
-                peaks.extend(peak(&thermal).map(f64::from));
+                peaks.extend(highest(thermal.as_slice()).map(f64::from));
                 registered = registered && curve.add(&visible, &thermal).is_ok();
             }
         }
@@ -113,17 +113,12 @@ fn scores(ours: &MapErrors, curve: Option<&MapErrors>, usual_peak: Option<f64>) 
     scores
 }
 
-/// As `Frame::peak`, on vectors: every pass over the recordings asks for it.
-fn peak(thermal: &Frame<Celsius>) -> Option<f32> {
-    extremes(thermal.as_slice()).map(|[_, peak]| peak)
-}
-
 /// The peak that one frame in twenty exceeds.
 fn hot_peak(source: &PairedRuns) -> Result<Option<f32>, Error> {
     let mut peaks = Vec::new();
     for run in 0..source.len() {
         for pair in source.read(run, &Warnings::default())? {
-            peaks.extend(peak(&pair?.1));
+            peaks.extend(highest(pair?.1.as_slice()));
         }
     }
     Ok(quantile(peaks.into_iter().map(f64::from), 0.95).map(|peak| peak as f32))
@@ -137,7 +132,7 @@ struct TrainingFrames<'a> {
 
 impl TrainingFrames<'_> {
     fn deposits(&self, thermal: &Frame<Celsius>) -> bool {
-        peak(thermal).is_some_and(|peak| peak > self.deposition)
+        highest(thermal.as_slice()).is_some_and(|peak| peak > self.deposition)
     }
 
     fn choose_framing(&self) -> Result<Framing, Error> {

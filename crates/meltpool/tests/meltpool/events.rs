@@ -1,19 +1,23 @@
+use std::path::Path;
+
 use meltpool::events::Feature;
-use meltpool::recipes::events::{LabelledWelds, WeldModel, train};
+use meltpool::recipes::events::{LabelledWelds, score, train};
 
 #[test]
 fn spatter_features_class_simulated_welds_better_than_the_counts_alone() {
-    let simulate = |seed| LabelledWelds::simulate(100, seed, &[], &mut |_| {}).unwrap();
-    let welds = simulate(0);
-    let new = simulate(1 << 32);
-    let scores = |model: &WeldModel| {
-        let both = [new.score(model).unwrap(), new.score_windows(model).unwrap().unwrap()];
-        both.map(|scores| scores.balanced_accuracy().unwrap())
+    let welds = |seed| LabelledWelds::Simulated { count: 100, seed };
+    let scores = |model: &Path| {
+        let scores = score(model, &welds(1 << 32), &mut |_| {}).unwrap();
+        [scores.welds, scores.windows].map(|scores| scores.balanced_accuracy().unwrap())
     };
-    let baseline = scores(&train(&welds, Feature::RATES, 0).unwrap().model);
-    let grown = train(&welds, Feature::ALL, 0).unwrap().model;
-    for model in [grown, WeldModel::load("simulated").unwrap()] {
-        let ours = scores(&model);
+    let folder = tempfile::tempdir().unwrap();
+    let grown = |features| {
+        let model = folder.path().join("trees.json");
+        train(&welds(0), features, 0, &model, &mut |_| {}).unwrap();
+        scores(&model)
+    };
+    let baseline = grown(Feature::RATES);
+    for ours in [grown(Feature::ALL), scores("simulated".as_ref())] {
         assert!(ours[0] > baseline[0] && ours[1] > baseline[1], "{ours:?} against {baseline:?}");
     }
 }

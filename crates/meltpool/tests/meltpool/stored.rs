@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use approx::assert_abs_diff_eq;
-use meltpool::events::Spot;
 use meltpool::io::Table;
 use meltpool::models::Device;
 use meltpool::models::cae::Autoencoder;
@@ -109,18 +108,22 @@ fn a_surface_model() {
     assert_abs_diff_eq!(found[..], [0.27858, 22.40217, 7.74026, 6.67632][..], epsilon = 2e-3);
 }
 
+fn weld_in(folder: &Path) -> Job {
+    Job { recording: folder.join("weld.csv"), out: folder.join("out"), ..Job::default() }
+}
+
 /// What `events` makes of pixels that dim evenly over 40 ms: first at the spot, then far from it.
 /// The classes are those of the weld and of its first window.
 fn classes(model: &str, inner: usize, outer: usize) -> [(String, f32); 2] {
     let folder = tempfile::tempdir().unwrap();
-    let mut job = Job::new(folder.path().join("weld.csv"), folder.path().join("out"));
+    let mut job = weld_in(folder.path());
     let event = |index: usize| {
         let column = if index < inner { 90 } else { 10 };
         format!("{},{column},4,0\n", index * 40_000 / (inner + outer))
     };
     let events: String = (0..inner + outer).map(event).collect();
     std::fs::write(&job.recording, format!("t,x@100,y@8,p\n{events}")).unwrap();
-    job.analysis.spot = Some(Spot::at(90.0, 4.0));
+    job.spot = Some([90.0, 4.0].into());
     job.model = Some(stored(model));
     let weld = run(&job, &mut |_| ()).unwrap().class.unwrap();
     let windows = std::fs::read_to_string(job.out.join("windows.csv")).unwrap();
@@ -157,7 +160,7 @@ fn trees() {
 fn an_event_network() {
     for (columns, probability) in [(10, 0.621_415), (128, 0.996_249)] {
         let folder = tempfile::tempdir().unwrap();
-        let mut job = Job::new(folder.path().join("weld.csv"), folder.path().join("out"));
+        let mut job = weld_in(folder.path());
         // A band of columns that dims from the top down.
         let event = |index: usize| format!("{},{},{},0\n", 5 * index, index % columns, index / 125);
         let events: String = (0..9000).map(event).collect();

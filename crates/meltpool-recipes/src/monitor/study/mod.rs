@@ -14,7 +14,6 @@ use meltpool_monitor::study::{
 };
 use meltpool_monitor::{Columns, Reading, Row};
 use meltpool_view::Report;
-use serde::Serialize;
 
 use super::Job;
 use crate::Error;
@@ -22,18 +21,12 @@ use history::History;
 use layers::LayerTable;
 use part::Places;
 
-/// What the study adds to `summary.json`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct StudyFindings {
-    /// How many layers `layers.csv` has; 0 without that file.
-    pub layers: usize,
-    /// How well the alarms match the column that they were scored against.
-    pub score: Option<AlarmScore>,
-    /// The pool's main beat, if one stands out.
-    pub oscillation: Option<Oscillation>,
-    /// Each probe's peak and cooling time.
-    pub probes: Vec<Probed>,
+/// What the study adds to the [summary](super::Summary).
+pub(super) struct StudyFindings {
+    pub(super) layers: usize,
+    pub(super) score: Option<AlarmScore>,
+    pub(super) oscillation: Option<Oscillation>,
+    pub(super) probes: Vec<Probed>,
 }
 
 pub(super) struct Study {

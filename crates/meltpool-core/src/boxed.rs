@@ -53,9 +53,10 @@ impl<T: TemperatureEstimator + ?Sized> TemperatureEstimator for Box<T> {
 
     fn estimate_last(
         &mut self,
-        clip: &[Frame<Intensity>],
-    ) -> Result<TemperatureEstimate, StageError> {
-        (**self).estimate_last(clip)
+        frames: &[Frame<Intensity>],
+        count: usize,
+    ) -> Result<Vec<TemperatureEstimate>, StageError> {
+        (**self).estimate_last(frames, count)
     }
 }
 

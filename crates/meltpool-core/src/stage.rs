@@ -88,15 +88,22 @@ pub trait TemperatureEstimator: Send {
         clip: &[Frame<Intensity>],
     ) -> Result<Vec<TemperatureEstimate>, StageError>;
 
-    /// The last of those estimates alone, which is all that a live camera needs, and may cost less.
+    /// For each of the last `count` of `frames`, its estimate from the clip that ends with it. That
+    /// is all that a monitor needs, and may cost less. A live camera asks for one at a time.
     ///
     /// # Errors
     /// As [`estimate`](Self::estimate).
     fn estimate_last(
         &mut self,
-        clip: &[Frame<Intensity>],
-    ) -> Result<TemperatureEstimate, StageError> {
-        self.estimate(clip)?.pop().ok_or_else(|| "the temperature stage gave no map".into())
+        frames: &[Frame<Intensity>],
+        count: usize,
+    ) -> Result<Vec<TemperatureEstimate>, StageError> {
+        let earlier = self.context().saturating_sub(1);
+        let estimate = |last: usize| {
+            let mut all = self.estimate(&frames[last.saturating_sub(earlier)..=last])?;
+            all.pop().ok_or_else(|| "the temperature stage gave no map".into())
+        };
+        (frames.len().saturating_sub(count)..frames.len()).map(estimate).collect()
     }
 }
 

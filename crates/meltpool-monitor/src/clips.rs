@@ -80,15 +80,15 @@ where
         }
         let new = self.window.len() - before;
         self.window.drain(..self.window.len().saturating_sub(self.estimator.context().max(1)));
-        if new == 1 {
-            self.ready.push_back(self.estimator.estimate_last(&self.window)?);
-        } else if new > 1 {
-            let estimates = self.estimator.estimate(&self.window)?;
-            if estimates.len() != self.window.len() {
-                return Err("the temperature stage did not give one map for each frame".into());
-            }
-            self.ready.extend(estimates.into_iter().skip(self.window.len() - new));
+        let (estimates, expected) = match new {
+            0 => return Ok(()),
+            1 => (self.estimator.estimate_last(&self.window, 1)?, 1),
+            _ => (self.estimator.estimate(&self.window)?, self.window.len()),
+        };
+        if estimates.len() != expected {
+            return Err("the temperature stage did not give one map for each frame".into());
         }
+        self.ready.extend(estimates.into_iter().skip(expected - new));
         Ok(())
     }
 }

@@ -1,6 +1,8 @@
 //! Lets a temperature model stand in for a thermal camera.
 
-use meltpool_core::{Celsius, Frame, Intensity, Origin, TemperatureEstimator};
+use std::collections::VecDeque;
+
+use meltpool_core::{Celsius, Frame, Intensity, Origin, TemperatureEstimate, TemperatureEstimator};
 use meltpool_geometry::Threshold;
 
 use crate::calibration::sharpest_edge;
@@ -14,6 +16,8 @@ pub struct Estimating {
     estimator: Box<dyn TemperatureEstimator>,
     /// The last frames, oldest first.
     clip: Vec<Frame<Intensity>>,
+    /// Those of the next frames, if they were known early.
+    ahead: VecDeque<TemperatureEstimate>,
     map: Measuring<Celsius>,
     /// `None` until the visible threshold is known.
     visible: Option<Measuring<Intensity>>,
@@ -31,11 +35,20 @@ impl Estimating {
         Ok(Self {
             estimator: Box::new(estimator),
             clip: Vec::new(),
+            ahead: VecDeque::new(),
             map: Measuring::new(Threshold::above(rig.level()?), None),
             visible: edge.map(|edge| Measuring::new(edge, rig.visible.plume)),
             dark: rig.dark,
             plume_level: rig.visible.plume,
         })
+    }
+
+    /// Estimates the `next` frames to be measured together, which several threads can do.
+    pub(crate) fn look_ahead(&mut self, next: &[Frame<Intensity>]) {
+        let estimates = self.estimator.estimate_last(&[&self.clip, next].concat(), next.len());
+        // A failure recurs at the frame that causes it, and those before it get their rows.
+        self.ahead =
+            estimates.ok().filter(|all| all.len() == next.len()).unwrap_or_default().into();
     }
 
     /// Answers the camera's next frame at once, from the clip that ends with it.
@@ -45,7 +58,11 @@ impl Estimating {
     pub fn measure(&mut self, frame: Frame<Intensity>) -> Result<Reading, Error> {
         self.clip.push(frame.clone());
         self.clip.drain(..self.clip.len().saturating_sub(self.estimator.context().max(1)));
-        let mut estimate = self.estimator.estimate_last(&self.clip)?;
+        if self.ahead.is_empty() {
+            self.ahead = self.estimator.estimate_last(&self.clip, 1)?.into();
+        }
+        let no_map = || Error::Stage("the temperature stage gave no map".into());
+        let mut estimate = self.ahead.pop_front().ok_or_else(no_map)?;
         estimate.map.time = frame.time;
         estimate.map.origin = Origin::Estimated;
         let mut thermal = self.map.measure(estimate.map)?;

@@ -1,5 +1,6 @@
 //! A monitor at work: each shot goes through the steps, and then to the judge.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::time::Instant;
 
@@ -21,6 +22,26 @@ pub(crate) enum Steps {
 }
 
 impl Steps {
+    /// Takes the next of a recording's `shots` into `ahead`; several, if they are quicker together.
+    fn look_ahead(
+        &mut self,
+        shots: &mut impl Iterator<Item = Result<Shot, Error>>,
+        ahead: &mut VecDeque<Result<Shot, Error>>,
+    ) {
+        const MOST_PIXELS: usize = 1 << 21;
+        const MOST_FRAMES: usize = 32;
+        ahead.extend(shots.next());
+        let Self::Estimated(estimating) = self else { return };
+        let mut frames = Vec::new();
+        while let Some(Ok(Shot { visible: Some(frame), .. })) = ahead.get(frames.len()) {
+            frames.push(frame.clone());
+            if frames.len() < MOST_FRAMES && frames.len() * frame.as_slice().len() < MOST_PIXELS {
+                ahead.extend(shots.next());
+            }
+        }
+        estimating.look_ahead(&frames);
+    }
+
     fn measure(&mut self, shot: Shot, classifier: &mut FrameClassifier) -> Result<Reading, Error> {
         let class = match (classifier, &shot.visible, &shot.thermal, &*self) {
             (Some(classifier), Some(frame), ..) => Some(Class::of(frame, classifier)?),
@@ -161,8 +182,15 @@ impl<S: Iterator<Item = Result<Shot, Error>> + Send + 'static> Readings<S> {
         I: Iterator<Item = Result<Reading, Error>> + Send + 'static,
     {
         let measured = match self.source {
-            Source::Shots { shots, mut steps, mut classifier } => {
-                Box::new(shots.map(move |shot| steps.measure(shot?, &mut classifier)))
+            Source::Shots { mut shots, mut steps, mut classifier } => {
+                let mut ahead = VecDeque::new();
+                Box::new(std::iter::from_fn(move || {
+                    if ahead.is_empty() {
+                        steps.look_ahead(&mut shots, &mut ahead);
+                    }
+                    let shot = ahead.pop_front()?;
+                    Some(shot.and_then(|shot| steps.measure(shot, &mut classifier)))
+                }))
             }
             Source::Measured(readings) => readings,
             Source::Ended => return self,

@@ -17,6 +17,8 @@ mod training;
 #[cfg(feature = "train")]
 mod training_set;
 
+use std::ops::Range;
+
 use burn::tensor::{Tensor, TensorData};
 use meltpool_core::ndarray::{Array2, ArrayView2, s};
 use meltpool_core::simd::vectorised;
@@ -110,14 +112,14 @@ pub struct Autoencoder {
     config: Config,
     network: Network,
     device: burn::tensor::Device,
-    /// A live camera's next clip shares all but one frame with it, and those are not read again.
-    last_clip: Vec<ReadFrame>,
+    /// A monitor's next clip begins with frames of the last, and those are not read again.
+    last_read: Vec<ReadFrame>,
 }
 
 impl Autoencoder {
     load_method! {
         /// Reads a model file. [`SIMULATED`](crate::SIMULATED) names the one for simulated deposition.
-        last_clip
+        last_read
     }
 
     save_method!();
@@ -159,21 +161,23 @@ impl Autoencoder {
         maps.chunks(SIDE * SIDE).take(inputs.len() - first).map(map).collect()
     }
 
-    /// The estimates of a clip's frames from the `first` on.
+    /// Makes `last_read` these `frames`.
+    fn read(&mut self, frames: &[Frame<Intensity>]) {
+        let mut known = std::mem::take(&mut self.last_read);
+        let take_known =
+            |frame| Some(known.remove(known.iter().position(|read| read.is_of(frame))?));
+        self.last_read = frames.iter().map_while(take_known).collect();
+        let new = frames[self.last_read.len()..].par_iter();
+        self.last_read.par_extend(new.map(|frame| ReadFrame::new(frame, &self.config)));
+    }
+
+    /// The estimates of a clip's frames from the `first` on. `frames` are the same, once read.
     fn estimates(
-        &mut self,
+        &self,
         clip: &[Frame<Intensity>],
+        frames: &[ReadFrame],
         first: usize,
-    ) -> Result<Vec<TemperatureEstimate>, Error> {
-        check(clip)?;
-        let mut known = std::mem::take(&mut self.last_clip);
-        for frame in clip {
-            self.last_clip.push(match known.iter().position(|read| read.is_of(frame)) {
-                Some(place) => known.remove(place),
-                None => ReadFrame::new(frame, &self.config),
-            });
-        }
-        let frames = &self.last_clip;
+    ) -> Vec<TemperatureEstimate> {
         let familiar = reading::familiar(frames, &self.config.light);
         let inputs: Vec<_> = frames.iter().map(|frame| &frame.input[..]).collect();
         let estimate = |(map, index): (Array2<f32>, usize)| {
@@ -187,7 +191,7 @@ impl Autoencoder {
         // Enlarging the maps of big frames takes longer than the network does.
         let together = if clip[0].as_slice().len() < 1 << 14 { CLIP } else { 1 };
         let maps = self.maps(&inputs, first).into_par_iter().zip(first..clip.len());
-        Ok(maps.with_min_len(together).map(estimate).collect())
+        maps.with_min_len(together).map(estimate).collect()
     }
 
     /// Gives a map its `peak`, and lays it in °C over its window of a frame of `size`.
@@ -280,13 +284,25 @@ impl TemperatureEstimator for Autoencoder {
         &mut self,
         clip: &[Frame<Intensity>],
     ) -> Result<Vec<TemperatureEstimate>, StageError> {
-        Ok(self.estimates(clip, 0)?)
+        check(clip)?;
+        self.read(clip);
+        Ok(self.estimates(clip, &self.last_read, 0))
     }
 
     fn estimate_last(
         &mut self,
-        clip: &[Frame<Intensity>],
-    ) -> Result<TemperatureEstimate, StageError> {
-        Ok(self.estimates(clip, clip.len().saturating_sub(1))?.remove(0))
+        frames: &[Frame<Intensity>],
+        count: usize,
+    ) -> Result<Vec<TemperatureEstimate>, StageError> {
+        let clip_to = |last: usize| last.saturating_sub(CLIP - 1)..last + 1;
+        let clips = Vec::from_iter((frames.len().saturating_sub(count)..frames.len()).map(clip_to));
+        clips.iter().try_for_each(|clip| check(&frames[clip.clone()]))?;
+        let start = clips.first().map_or(frames.len(), |clip| clip.start);
+        self.read(&frames[start..]);
+        let estimate = |clip: Range<usize>| {
+            let read = &self.last_read[clip.start - start..clip.end - start];
+            self.estimates(&frames[clip], read, read.len() - 1)
+        };
+        Ok(clips.into_par_iter().flat_map_iter(estimate).collect())
     }
 }

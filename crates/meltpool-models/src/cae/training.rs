@@ -116,7 +116,7 @@ pub fn train(
         Stage { share: if held.is_empty() { 1.0 } else { 0.8 }, learning_rate, ..Stage::default() };
     network = trainer.fit(network, &mut task, first)?;
     let mut before_refit =
-        Autoencoder { config: config.clone(), network, device, last_clip: Vec::new() };
+        Autoencoder { config: config.clone(), network, device, last_read: Vec::new() };
     let mut sources = if settings.correct_peak { Sources::Both } else { Sources::Map };
     let known = before_refit.peaks(&task.clips);
     if settings.correct_peak && !held.is_empty() {

@@ -140,6 +140,41 @@ fn an_estimated_temperature_is_marked_and_only_the_frame_itself_raises_alarms() 
     assert_eq!(alarms, [(40, "visible pool area high".into())]);
 }
 
+#[test]
+fn a_recording_that_is_estimated_ahead_gives_a_live_camera_s_rows_up_to_an_error() {
+    /// Answers with its clip's first frame, and fails on a blank last one.
+    struct Lagging;
+    impl TemperatureEstimator for Lagging {
+        fn context(&self) -> usize {
+            3
+        }
+
+        fn estimate(
+            &mut self,
+            clip: &[Frame<Intensity>],
+        ) -> Result<Vec<TemperatureEstimate>, StageError> {
+            if clip[clip.len() - 1].as_slice().iter().all(|&level| level == 0.0) {
+                return Err(std::fmt::Error.into());
+            }
+            let map = clip[0].clone().assume_unit();
+            Ok(vec![TemperatureEstimate { map, unfamiliar: false }; clip.len()])
+        }
+    }
+    for fault in [Err(std::fmt::Error), Ok(Frame::new(Array2::zeros((48, 48))))] {
+        let mut frames: Vec<_> = (0..80).map(|frame| Ok(cone(5.0 + 0.2 * frame as f64))).collect();
+        frames[70] = fault;
+        let start = || {
+            let monitor = Monitor::builder(Rig::new(1400.0)).with_temperature(Lagging);
+            monitor.visible(frames.clone()).unwrap()
+        };
+        let area =
+            |reading: Result<Reading, Error>| reading.ok().map(|reading| reading.row.area_px);
+        let live: Vec<_> = start().map(area).collect();
+        assert_eq!((live.len(), live[70]), (71, None));
+        assert_eq!(Vec::from_iter(start().measuring_through(|measured| measured).map(area)), live);
+    }
+}
+
 #[cfg(feature = "sim")]
 #[test]
 fn a_simulated_rig_is_lined_up_unaided() {

@@ -78,14 +78,15 @@ fn a_live_camera_s_estimate_is_the_last_of_its_whole_clip() {
     frames[12] = frames[11].clone();
     frames[14].pixels_mut()[[0, 0]] = f32::NAN;
     frames[18..].iter_mut().for_each(|frame| frame.pixels_mut().mapv_inplace(|level| 0.6 * level));
+    let mut one_by_one = Vec::new();
     for end in 1..=frames.len() {
         let clip = &frames[end.saturating_sub(8)..end];
-        assert!(
-            fresh.clone().estimate(clip).unwrap().pop() == live.estimate_last(clip).ok(),
-            "{end}"
-        );
+        one_by_one.extend(live.estimate_last(clip, 1).unwrap());
+        assert!(fresh.clone().estimate(clip).unwrap().last() == one_by_one.last(), "{end}");
     }
-    assert!(live.estimate_last(&[]).is_err());
+    for count in [0, 5, 24] {
+        assert!(live.estimate_last(&frames, count).unwrap() == one_by_one[24 - count..], "{count}");
+    }
 }
 
 #[test]

@@ -20,19 +20,24 @@ struct Text {
     separator: u8,
     order: ColumnOrder,
     unit: TimeUnit,
-    /// Semicolons suggest that a point groups thousands, and the first times do not deny it.
-    may_group: bool,
+    /// The mark that may group thousands, going by the separator, unless the first times deny it.
+    grouping: Option<u8>,
     log: Log,
 }
 
 fn cells(line: &[u8], separator: u8) -> impl Iterator<Item = &[u8]> {
     let blank = separator == b' ';
-    line.split(move |&byte| byte == separator || (blank && byte == b'\t'))
-        .filter(move |cell| !(blank && cell.is_empty()))
-        .map(|cell| match cell.trim_ascii() {
+    let mut quoted = false;
+    let divides = move |&byte: &u8| {
+        quoted ^= byte == b'"';
+        !quoted && (byte == separator || (blank && byte == b'\t'))
+    };
+    line.split(divides).filter(move |cell| !(blank && cell.is_empty())).map(|cell| {
+        match cell.trim_ascii() {
             [b'"', inner @ .., b'"'] => inner.trim_ascii(),
             cell => cell,
-        })
+        }
+    })
 }
 
 fn separator_of(line: &[u8]) -> u8 {
@@ -55,9 +60,9 @@ fn number(cell: &[u8]) -> Option<Number> {
     }
 }
 
-/// Whether it is like `1.250`.
-fn looks_grouped(cell: &[u8]) -> bool {
-    matches!(cell, [b'1'..=b'9', .., b'.', _, _, _]) && cell.len() <= 7
+/// Whether it is like `1.250`, with `mark` for the point.
+fn looks_grouped(cell: &[u8], mark: u8) -> bool {
+    matches!(cell, [b'1'..=b'9', .., found, _, _, _] if *found == mark) && cell.len() <= 7
 }
 
 fn count_numbers(line: &[u8]) -> usize {
@@ -134,10 +139,16 @@ pub(super) fn layout(head: &[u8], whole: bool, log: &Log) -> Option<Result<Layou
     };
     let times: Vec<_> = rows(order).map(|row| row[0]).collect();
     let mut written = sample.iter().filter_map(|line| cells(line, separator).nth(order[0]));
-    let may_group = separator == b';' && written.all(|t| !t.contains(&b'.') || looks_grouped(t));
+    let grouping = match separator {
+        b';' => Some(b'.'),
+        b',' => Some(b','),
+        _ => None,
+    };
+    let grouping =
+        grouping.filter(|&mark| written.all(|t| !t.contains(&mark) || looks_grouped(t, mark)));
     let framing = Framing::Lines(1 + memchr::memchr_iter(b'\n', &head[..start]).count() as u64);
     Some(TimeUnit::choose(unit, &times, log).map(|unit| {
-        let decoder = Box::new(Text { separator, order, unit, may_group, log: log.clone() });
+        let decoder = Box::new(Text { separator, order, unit, grouping, log: log.clone() });
         Layout { format: EventFormat::Csv, sensor, start, end: None, framing, decoder }
     }))
 }
@@ -195,11 +206,13 @@ impl Text {
     }
 
     fn any_line(&self, line: &[u8]) -> Result<Event, Fault> {
-        if self.may_group
-            && cells(line, self.separator).nth(self.order[0]).is_some_and(looks_grouped)
+        if let Some(mark) = self.grouping
+            && let Some(time) = cells(line, self.separator).nth(self.order[0])
+            && looks_grouped(time, mark)
         {
+            let mark = if mark == b'.' { "point" } else { "comma" };
             unsupported!(
-                "the point in its time may mark decimals or thousands; save it with commas between the cells and no grouping"
+                "the {mark} in its time may mark decimals or thousands; save it with commas between the cells, decimal points and no grouping"
             );
         }
         let row = row(line, self.separator, self.order)?;

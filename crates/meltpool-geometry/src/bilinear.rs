@@ -101,10 +101,13 @@ impl Source<'_> {
         let (rows, columns) = (self.rows as f32, self.columns as f32);
         let mut total = [0.0; N];
         let (most_left, most_top) = (columns - 1.0 - width, rows - 1.0 - height);
-        for (block, out) in row.chunks_mut(N).enumerate() {
+        // The last few go through a whole vector too: a copy of varying length is a call for each.
+        let (blocks, rest) = row.as_chunks_mut::<N>();
+        let mut spare = [[0.0; N]];
+        let spares = &mut spare[..rest.len().min(1)];
+        for (block, out) in blocks.iter_mut().chain(spares).enumerate() {
             let first = (block * N) as i32 as f32;
             let (left, top) = (x0 + dx * first + to_left, y0 + dy * first + to_top);
-            let [mut x, mut y] = [[0.0; N]; 2];
             let mut values = [self.fill; N];
             let corner = whole(top.floor()) as usize * self.columns + whole(left.floor()) as usize;
             if close
@@ -115,6 +118,7 @@ impl Source<'_> {
                 && let Some(near) =
                     self.pixels.get(corner..=corner + (stretches - 1) * self.columns + N)
             {
+                let [mut x, mut y] = [[0.0; N]; 2];
                 for lane in 0..N {
                     x[lane] = (left - left.floor() - to_left) + dx * lane as f32;
                     y[lane] = (top - top.floor() - to_top) + dy * lane as f32;
@@ -126,6 +130,7 @@ impl Source<'_> {
             } else if !(close
                 && (left + width < -1.0 || top + height < -1.0 || left > columns || top > rows))
             {
+                let [mut x, mut y] = [[0.0; N]; 2];
                 for lane in 0..N {
                     let along = first + lane as f32;
                     let depth = 1.0 / (start[2] + step[2] * along);
@@ -136,11 +141,9 @@ impl Source<'_> {
                 }
                 values = self.sample_anywhere(&x, &y);
             }
-            match out.first_chunk_mut() {
-                Some(whole) => *whole = values,
-                None => out.copy_from_slice(&values[..out.len()]),
-            }
+            *out = values;
         }
+        rest.copy_from_slice(&spare[0][..rest.len()]);
         !total.iter().any(|sum| sum.is_nan())
     }
 

@@ -139,13 +139,8 @@ pub(super) fn layout(head: &[u8], whole: bool, log: &Log) -> Option<Result<Layou
     };
     let times: Vec<_> = rows(order).map(|row| row[0]).collect();
     let mut written = sample.iter().filter_map(|line| cells(line, separator).nth(order[0]));
-    let grouping = match separator {
-        b';' => Some(b'.'),
-        b',' => Some(b','),
-        _ => None,
-    };
-    let grouping =
-        grouping.filter(|&mark| written.all(|t| !t.contains(&mark) || looks_grouped(t, mark)));
+    let mark = if separator == b';' { b'.' } else { b',' };
+    let grouping = written.all(|t| !t.contains(&mark) || looks_grouped(t, mark)).then_some(mark);
     let framing = Framing::Lines(1 + memchr::memchr_iter(b'\n', &head[..start]).count() as u64);
     Some(TimeUnit::choose(unit, &times, log).map(|unit| {
         let decoder = Box::new(Text { separator, order, unit, grouping, log: log.clone() });

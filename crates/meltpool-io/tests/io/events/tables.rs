@@ -19,6 +19,7 @@ fn text_gives_the_same_events_however_it_was_saved() {
         "t,x,y,p\r\nmsec,px,px,-\r\n1500,30,7,1\r\n1500.002,4,600,0\r\n1500.01,12,5,1\r\n",
         "t_ns_camera,x,y,p\n1500000000,30,7,1\n1500002000,4,600,0\n1500010000,12,5,1\n",
         "note,t_s,x,y,p\n\"arc, on\",\"1,5\",30,7,1\n,\"1,500002\",4,600,0\n,\"1,50001\",12,5,1\n",
+        "t_s\tx\ty\tp\n1,500\t30\t7\t1\n1,500002\t4\t600\t0\n1,50001\t12\t5\t1\n",
         "# x y t p\n3e1 7 1.5e6 1\n4 600 1500002.0 0\n12 5 1500010 1\n",
         ",\"t_ns\",x,y,on\r0,1500000000,30,7,True\r1,1500002000,4,600,False\r2,1500010000,12,5,True\r",
     ] {
@@ -35,6 +36,7 @@ fn text_gives_the_same_events_however_it_was_saved() {
     assert_eq!(read(utf16.collect::<Vec<_>>()).all.events, [event(5, 1, 2, true)]);
     assert!(refusal("t_us;x;y;p\n999;1;2;1\n1.036;1;2;1\n").contains("line 3: the point"));
     assert!(refusal("t_us,x,y,p\n999,1,2,1\n\"1,036\",1,2,1\n").contains("line 3: the comma"));
+    assert!(refusal("t_us\tx\ty\tp\n999\t1\t2\t1\n1,036\t1\t2\t1\n").contains("line 3: the comma"));
     assert!(refusal("t (ticks),x,y,p\n5,1,2,1\n").contains("`ticks` is no unit of time"));
     assert_eq!(read("t,x@1280,y@720,on\n").sensor, Some(SensorSize::HD));
 }

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use meltpool_events::{Findings, ScannerPath, WeldVerdict, WindowActivity, Workpiece};
 use meltpool_io::{OutputFolder, text_cell};
+use meltpool_monitor::Class;
 use serde::Serialize;
 
 use crate::Error;
-use meltpool_monitor::Class;
 
 const RATES: &str = "start_s,end_s,events,inner,outer,events_per_s,inner_per_s,outer_per_s";
 const SPATTER: &str = "start_s,end_s,from_x_px,from_y_px,to_x_px,to_y_px,events,\

@@ -17,6 +17,8 @@ fn main() -> Result<()> {
     let monitor = || Monitor::builder(Rig::new(LIQUIDUS));
     let sound = Cladding::new(1).without_anomalies();
     let first = judge(monitor(), &sound)?;
+    // The camera is slanted and the rig has no `plane`, so sizes change with the heading.
+    println!("Each run turns a corner at 2.5 s, which changes its picture and raises alarms.");
     println!("A sound run, by itself:\n  {first}");
 
     let reference = first.as_reference.context("the run had too few pools")?.named("sound");
